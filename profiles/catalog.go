@@ -44,10 +44,8 @@ import (
 	"dsh.local/plugins/settings"
 	"dsh.local/plugins/shell"
 	"dsh.local/plugins/skills"
-	"dsh.local/plugins/skills/folders"
+	"dsh.local/plugins/skills/filesystem"
 	"dsh.local/plugins/skills/library"
-	"dsh.local/plugins/skills/template"
-	skilltool "dsh.local/plugins/skills/tool"
 	"dsh.local/plugins/storage"
 	"dsh.local/plugins/subagents"
 	"dsh.local/plugins/subagents/named"
@@ -173,10 +171,10 @@ func plugins() map[string]*cordis.Plugin {
 
 		// Skills.
 		ds + "skill":            skills.Plugin,
-		ds + "skill-filesystem": folders.Plugin,
-		ds + "tool-skill":       skilltool.Plugin,
+		ds + "skill-filesystem": filesystem.Plugin,
+		ds + "tool-skill":       skills.Tool,
 		"dsh:skill-library":     library.Plugin,
-		"dsh:template":          template.Plugin,
+		"dsh:template":          presets.Templates,
 
 		// Subagents.
 		ds + "subagent":                          subagents.Plugin,

@@ -17,7 +17,7 @@ import (
 	"dsh.local/plugins/session/title"
 	"dsh.local/plugins/settings"
 	"dsh.local/plugins/skills"
-	"dsh.local/plugins/skills/folders"
+	"dsh.local/plugins/skills/filesystem"
 	"dsh.local/plugins/storage"
 	"dsh.local/plugins/subagents"
 	"dsh.local/plugins/tools"
@@ -52,7 +52,7 @@ func Packages(launch *home.Launch) []hostpkg.Package {
 		session.Package(),
 		settings.Package,
 		skills.Package,
-		folders.Package(launch),
+		filesystem.Package(launch),
 		subagents.Package,
 		storage.HubPackage, storage.JSONPackage, storage.DomainPackage,
 		title.Package,

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"dsh.local/plugins/project"
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/textfile"
 )
@@ -57,18 +58,11 @@ func (f *finder) find(cwd string) []file {
 // chain returns the folders from the project's root down to cwd. Outside a
 // project that is cwd alone.
 func (f *finder) chain(cwd string) []string {
-	var dirs []string
-	for dir := cwd; ; dir = filepath.Dir(dir) {
-		dirs = slices.Insert(dirs, 0, dir)
-		for _, marker := range f.config.ProjectRootMarkers {
-			if _, err := os.Lstat(filepath.Join(dir, marker)); err == nil {
-				return dirs
-			}
-		}
-		if dir == filepath.Dir(dir) {
-			return []string{cwd}
-		}
+	dirs := []string{cwd}
+	for root := project.MarkedRoot(cwd, f.config.ProjectRootMarkers...); dirs[0] != root; {
+		dirs = slices.Insert(dirs, 0, filepath.Dir(dirs[0]))
 	}
+	return dirs
 }
 
 // read returns "" for a file that is missing, blank or refused.
@@ -82,7 +76,7 @@ func (f *finder) read(path, root string) string {
 	}
 	var data []byte
 	if err == nil {
-		data, err = textfile.Read(path)
+		data, err = project.Read(path, textfile.Limit)
 	}
 	if err != nil {
 		f.warn(fmt.Sprintf("the instructions in %s are not used: %v", path, err))
@@ -101,26 +95,16 @@ func (f *finder) checkLink(path, root string) error {
 	name := filepath.Base(target)
 	isText := strings.EqualFold(filepath.Ext(name), ".md")
 	switch {
-	case !isText && within(f.launch.Home, target), strings.HasPrefix(name, ".env"):
+	case !isText && project.Holds(f.launch.Home, target), strings.HasPrefix(name, ".env"):
 		return errors.New("it is a link to a file that may hold credentials")
 	case root == "":
 		return nil
-	case !within(root, target):
+	case !project.Holds(root, target):
 		return errors.New("it is a link to a file outside the project")
 	case !isText && !strings.HasSuffix(name, "rules") && !strings.HasSuffix(name, ".txt"):
 		return errors.New("it is a link to a file that is neither Markdown, text nor rules")
 	}
 	return nil
-}
-
-// within reports whether path, which has no links, is inside dir.
-func within(dir, path string) bool {
-	resolved, err := filepath.EvalSymlinks(dir)
-	if err != nil || dir == "" {
-		return false
-	}
-	relative, err := filepath.Rel(resolved, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // fit spends the budget on the nearest files first, and says what it cut.

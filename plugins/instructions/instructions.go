@@ -3,7 +3,7 @@
 //
 // They go into the conversation as a message, and not into the system prompt.
 // An edit then adds a message at the start of the next turn, and every request
-// still extends the one before.
+// still extends the one before. Skills and memory do the same, with a [Reminder].
 package instructions
 
 import (
@@ -69,47 +69,20 @@ var Plugin = cordis.Define(kind, func(c *cordis.Context, config Config) error {
 	if launch.UserHome == "" || config.MaxBytes == 0 {
 		return nil
 	}
-	config.DshHome = cmp.Or(config.DshHome, launch.Home)
-	r := &reminder{finder: finder{config: config, launch: launch, log: c.Logger()}}
-	agent.PreStep.On(c, r.preStep)
+	if config.DshHome = cmp.Or(config.DshHome, launch.Home); config.DshHome != "" {
+		config.DshHome = launch.Abs(config.DshHome)
+	}
+	f := &finder{config: config, launch: launch, log: c.Logger()}
+	(&Reminder{Source: map[string]string{"kind": kind}, Compose: f.compose}).Start(c)
 	return nil
 }, cordis.Inject(home.Key))
 
-type reminder struct{ finder }
-
-func (r *reminder) preStep(ctx context.Context, entry agent.Entry, next cordis.Next[agent.Admission]) (agent.Admission, error) {
-	admission, err := next(ctx)
-	if err != nil || admission.Kind != agent.Enter || entry.Step == 1 && len(admission.Messages) == 0 {
-		return admission, err
+func (f *finder) compose(_ context.Context, a agent.Agent, shown string) (*llm.Message, error) {
+	text := render(f.find(cmp.Or(a.Session().Header().Cwd, f.launch.Cwd)), shown != "")
+	if text == "" || shown != "" && body(shown) == body(text) {
+		return nil, nil
 	}
-	s := entry.Agent.Session()
-	var shown *llm.Message
-	if entry.Step > 1 {
-		// Files are read once a turn, unless a compaction has taken them away.
-		if s.Surface().ReplaceGeneration == 0 || lastShown(s.DeriveMessages(ctx)) != nil {
-			return admission, nil
-		}
-	} else {
-		shown = lastShown(s.DeriveMessages(ctx))
-	}
-
-	text := render(r.find(cmp.Or(s.Header().Cwd, r.launch.Cwd)), shown != nil)
-	if text == "" || shown != nil && body(llm.TextOf(shown.Content)) == body(text) {
-		return admission, nil
-	}
-	source := llm.Source{"kind": kind, "form": "instructions", "changes": []any{}}
-	message := llm.NewMessage(llm.RoleUser, source, llm.Text(text))
-	admission.Messages = slices.Concat([]*llm.Message{message}, admission.Messages)
-	return admission, nil
-}
-
-func lastShown(history []*llm.Message) *llm.Message {
-	for _, m := range slices.Backward(history) {
-		if m.Source.Kind() == kind {
-			return m
-		}
-	}
-	return nil
+	return llm.NewMessage(llm.RoleUser, llm.Source{"kind": kind, "form": "instructions", "changes": []any{}}, llm.Text(text)), nil
 }
 
 // render returns an introduction of one line, then the files.

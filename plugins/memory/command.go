@@ -55,12 +55,8 @@ func parse(input string) (r Request) {
 }
 
 func (m *memory) perform(ctx context.Context, a agent.Agent, r Request) (string, error) {
-	fresh := &Manager{Place: m.place(a), Session: a.ID()}
-	manager := m.visits.Update(a.Session(), func(v *visit) {
-		if v.manager == nil {
-			v.manager = fresh
-		}
-	}).manager
+	kept, _ := m.managers.LoadOrStore(a, &Manager{Place: m.place(a), Session: a.ID()})
+	manager := kept.(*Manager)
 
 	argument := strings.Join(r.Args, " ")
 	switch r.Action {

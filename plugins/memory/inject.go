@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/memory/notes"
-	"dsh.local/runtime/cordis"
 )
 
 const (
@@ -19,44 +19,22 @@ const (
 	withdrawal = "The notes shown earlier no longer apply."
 )
 
-// remind adds the notes as a message whenever the model lacks them as they are
-// now, so that each request still extends the last. It looks once a turn, and
-// after a compaction.
-func (m *memory) remind(ctx context.Context, entry agent.Entry, next cordis.Next[agent.Admission]) (agent.Admission, error) {
-	admission, err := next(ctx)
-	s := entry.Agent.Session()
-	if err != nil || admission.Kind != agent.Enter || entry.Step == 1 && len(admission.Messages) == 0 || s.Header().DelegationDepth > 0 {
-		return admission, err
+// compose returns the notes as they are now. A subagent is shown none.
+func (m *memory) compose(_ context.Context, a agent.Agent, shown string) (*llm.Message, error) {
+	if a.Session().Header().DelegationDepth > 0 {
+		return nil, nil
 	}
-	due := entry.Step == 1
-	m.visits.Update(s, func(v *visit) { due, v.rewritten = due || v.rewritten, false })
-	if !due {
-		return admission, nil
-	}
-
-	text, shown := "", lastShown(s.DeriveMessages(ctx))
+	var text string
 	if m.inject.Load() {
-		if text, err = m.place(entry.Agent).digest(m.maxBytes); err != nil && text != shown {
-			m.c.Logger().Warn(strings.ReplaceAll(err.Error(), "\n", "; "))
+		var omitted error
+		if text, omitted = m.place(a).digest(m.maxBytes); omitted != nil && text != shown {
+			m.c.Logger().Warn(strings.ReplaceAll(omitted.Error(), "\n", "; "))
 		}
 	}
-	if text == "" && shown != "" {
-		text = withdrawal
+	if text == "" && shown == "" {
+		return nil, nil
 	}
-	if text != shown {
-		message := llm.NewMessage(llm.RoleUser, llm.Source{"kind": "plugin", "plugin": name, "form": "catalog"}, llm.Text(text))
-		admission.Messages = slices.Concat([]*llm.Message{message}, admission.Messages)
-	}
-	return admission, nil
-}
-
-func lastShown(history []*llm.Message) string {
-	for _, m := range slices.Backward(history) {
-		if m.Source.Get("plugin") == name && m.Source.Get("form") == "catalog" {
-			return llm.TextOf(m.Content)
-		}
-	}
-	return ""
+	return llm.NewMessage(llm.RoleUser, llm.Source{"kind": "plugin", "plugin": name, "form": "catalog"}, llm.Text(cmp.Or(text, withdrawal))), nil
 }
 
 // digest returns what the model is shown, which is "" if there are no notes. The

@@ -5,17 +5,19 @@ package memory
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/commands"
+	"dsh.local/plugins/instructions"
 	"dsh.local/plugins/memory/notes"
+	"dsh.local/plugins/project"
 	"dsh.local/plugins/sandbox"
-	"dsh.local/plugins/session"
-	"dsh.local/plugins/skills/folders"
 	"dsh.local/plugins/tools"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
@@ -50,8 +52,8 @@ var Plugin = cordis.Define(name, func(c *cordis.Context, config Config) error {
 	m := &memory{c: c, launch: launch, maxBytes: config.MaxBytes}
 	m.inject.Store(config.Injection)
 	m.auto.Store(config.AutoUpdate)
-	m.visits = session.NewFold(c, (*visit).add)
-	agent.PreStep.On(c, m.remind)
+	(&instructions.Reminder{Source: map[string]string{"plugin": name, "form": "catalog"}, Compose: m.compose}).Start(c)
+	agent.Disposed.On(c, func(_ context.Context, ref agent.Ref) { m.managers.Delete(ref.Agent) })
 	c.Mount(cordis.Define("tool-memory", m.registerTools, cordis.Inject(tools.Key, sandbox.Key)), nil)
 	c.Mount(cordis.Define("command-memory", m.registerCommand, cordis.Inject(commands.Key)), nil)
 	return nil
@@ -64,19 +66,7 @@ type memory struct {
 	launch       *home.Launch
 	maxBytes     int
 	inject, auto atomic.Bool
-	visits       *session.Fold[visit]
-}
-
-// visit is what one session has had to do with the notes.
-type visit struct {
-	rewritten bool     // a compaction may have hidden what was shown
-	manager   *Manager // of /memory, once that has been used
-}
-
-func (v *visit) add(fresh []*session.Event) {
-	for _, e := range fresh {
-		v.rewritten = v.rewritten || e.Replaces()
-	}
+	managers     sync.Map // a *Manager for each agent in which /memory has been used
 }
 
 // place returns where a is working. It may be nil.
@@ -92,7 +82,7 @@ type Place struct{ root, project string }
 
 // PlaceOf returns the place of cwd, or of the launch's folder if that is empty.
 func PlaceOf(launch *home.Launch, cwd string) Place {
-	return Place{filepath.Join(profile.NativeDir(launch.Home), name), folders.ProjectOf(cmp.Or(cwd, launch.Cwd))}
+	return Place{filepath.Join(profile.NativeDir(launch.Home), name), project.Root(cmp.Or(cwd, launch.Cwd))}
 }
 
 func (p Place) store(scope string) (notes.Store, error) {

@@ -1,5 +1,6 @@
-// Package presets gives an agent a named set of plugins. The preset "standard" is
-// the profile as it runs. Any other is a folder with a list of rows.
+// Package presets shapes one agent. A preset gives it a named set of plugins:
+// "standard" is the profile as it runs, and any other is a folder with a list of
+// rows. A [Template] gives it only a persona.
 package presets
 
 import (

@@ -1,5 +1,8 @@
 // Package skills holds instructions that a model reads on demand. Providers list
 // them; the model sees names and descriptions, and loads a body when it needs it.
+//
+// This package has the service and what the model and the user call. Package
+// filesystem provides the skills that are files, and package library edits those.
 package skills
 
 import (

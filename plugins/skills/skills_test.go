@@ -18,9 +18,8 @@ import (
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/llm/scripted"
 	"dsh.local/plugins/skills"
-	"dsh.local/plugins/skills/folders"
+	"dsh.local/plugins/skills/filesystem"
 	"dsh.local/plugins/skills/library"
-	"dsh.local/plugins/skills/tool"
 	"dsh.local/runtime/cordis"
 )
 
@@ -34,7 +33,7 @@ type host struct {
 func newHost(t testing.TB, replies ...scripted.Reply) *host {
 	h := &host{Host: agenttest.New(t, append(replies, scripted.Say("ok"))...), t: t}
 	require.NoError(t, os.Mkdir(h.Launch.Abs(".git"), 0o755))
-	for _, plugin := range []*cordis.Plugin{skills.Plugin, folders.Plugin, tool.Plugin, library.Plugin} {
+	for _, plugin := range []*cordis.Plugin{skills.Plugin, filesystem.Plugin, skills.Tool, library.Plugin} {
 		h.Mount(plugin, nil)
 	}
 	h.skills, _ = skills.Key.Lookup(h.Root)

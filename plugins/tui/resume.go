@@ -8,9 +8,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"dsh.local/plugins/project"
 	"dsh.local/plugins/session"
 	"dsh.local/plugins/session/archive"
-	"dsh.local/plugins/skills/folders"
 	"dsh.local/plugins/tui/transcript"
 )
 
@@ -30,7 +30,7 @@ func (a *app) pickSession() tea.Msg {
 	if err != nil {
 		return err
 	}
-	listings, err := stored.Select(a.ctx, archive.Query{Cwd: folders.ProjectOf(a.launch.Cwd)})
+	listings, err := stored.Select(a.ctx, archive.Query{Cwd: project.Root(a.launch.Cwd)})
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"dsh.local/plugins/headless"
-	"dsh.local/plugins/skills/template"
+	"dsh.local/plugins/presets"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/termtext"
@@ -45,7 +45,7 @@ func (c *Config) Validate() error {
 // Flags are the application's own flags.
 type Flags struct {
 	headless.SessionFlags
-	Template template.Flag
+	Template presets.TemplateFlag
 }
 
 // Declare adds the flags to set.

@@ -10,14 +10,13 @@ import (
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/skills"
-	"dsh.local/plugins/skills/shelf"
 )
 
 // boundKind is the source of the messages that carry a conversation's skills.
 const boundKind = "skill-bindings"
 
 // bindings are by the name of a folder in managed-skills.
-type bindings map[string]shelf.Object
+type bindings map[string]Object
 
 func (b bindings) sessions(name string) (ids []string) {
 	_ = b[name].Get("sessions", &ids) // a binding of another shape binds nothing
@@ -26,12 +25,12 @@ func (b bindings) sessions(name string) (ids []string) {
 
 func (b bindings) set(name string, sessions []string) {
 	if b[name] == nil {
-		b[name] = shelf.Object{}
+		b[name] = Object{}
 	}
 	b[name].Set("sessions", append([]string{}, sessions...))
 }
 
-func (s *service) bindingsIn(content shelf.Object) (bindings, error) {
+func (s *service) bindingsIn(content Object) (bindings, error) {
 	var stored bindings
 	if content.Get("bindings", &stored) != nil {
 		return nil, fmt.Errorf(`%s: bindings must be like {"name": {"sessions": ["id"]}}`, s.file)
@@ -46,7 +45,7 @@ func (s *service) bindingsIn(content shelf.Object) (bindings, error) {
 	return bound, nil
 }
 
-func (s *service) load() (shelf.Object, bindings, error) {
+func (s *service) load() (Object, bindings, error) {
 	content, err := s.file.Read()
 	if err != nil {
 		return nil, nil, err
@@ -55,8 +54,8 @@ func (s *service) load() (shelf.Object, bindings, error) {
 	return content, bound, err
 }
 
-func (s *service) edit(ctx context.Context, change func(shelf.Object, bindings) error) error {
-	err := s.file.Edit(ctx, func(content shelf.Object) error {
+func (s *service) edit(ctx context.Context, change func(Object, bindings) error) error {
+	err := s.file.Edit(ctx, func(content Object) error {
 		bound, err := s.bindingsIn(content)
 		if err == nil {
 			err = change(content, bound)
@@ -71,7 +70,7 @@ func (s *service) edit(ctx context.Context, change func(shelf.Object, bindings) 
 }
 
 func (s *service) Bind(ctx context.Context, name string, sessions []string) error {
-	return s.edit(ctx, func(_ shelf.Object, bound bindings) error {
+	return s.edit(ctx, func(_ Object, bound bindings) error {
 		if _, err := s.Read(ctx, s.managedPath(name), ""); err != nil || !skills.IsName(name) {
 			return fmt.Errorf("there is no skill %q with the scope conversation; save it with that scope first", name)
 		}
@@ -81,7 +80,7 @@ func (s *service) Bind(ctx context.Context, name string, sessions []string) erro
 }
 
 // compose returns the whole text of the skills that are bound to a conversation.
-func (s *service) compose(_ context.Context, a agent.Agent, shown *llm.Message) (*llm.Message, error) {
+func (s *service) compose(_ context.Context, a agent.Agent, shown string) (*llm.Message, error) {
 	content, bound, err := s.load()
 	if err != nil {
 		s.c.Logger().Warn("no skills are bound to conversations: " + err.Error())
@@ -102,7 +101,7 @@ func (s *service) compose(_ context.Context, a agent.Agent, shown *llm.Message) 
 	}
 	text := "The user has bound these skills, and now no others, to this conversation. Follow them.\n\n" + strings.Join(texts, "\n\n")
 	if len(texts) == 0 {
-		if shown == nil {
+		if shown == "" {
 			return nil, nil
 		}
 		text = "No skill is bound to this conversation any longer."

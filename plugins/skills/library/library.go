@@ -1,5 +1,6 @@
 // Package library edits the skills that the user keeps: globally, in a project,
-// or for chosen conversations alone.
+// or for chosen conversations alone. What is not in a skill's own file, such as the
+// user's order, is in an [Index].
 package library
 
 import (

@@ -9,9 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dsh.local/plugins/skills/folders"
-	"dsh.local/plugins/skills/shelf"
-	"dsh.local/plugins/skills/skillfile"
+	"dsh.local/plugins/skills/filesystem"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/textfile"
 )
@@ -38,11 +36,11 @@ func (s *service) Preview(draft Draft) (string, error) {
 		}
 		roots = slices.Insert(roots, 0, from) // a renamed skill stays in its root
 	}
-	i := slices.IndexFunc(roots, func(r folders.Root) bool { return scopeOf(r) == draft.Scope })
+	i := slices.IndexFunc(roots, func(r filesystem.Root) bool { return scopeOf(r) == draft.Scope })
 	if i < 0 {
 		return "", fmt.Errorf("there is no folder for the scope %q; the scopes are global, conversation and, with a cwd, project", draft.Scope)
 	}
-	path := filepath.Join(roots[i].Path, draft.Name, folders.FileName)
+	path := filepath.Join(roots[i].Path, draft.Name, filesystem.FileName)
 	if err := roots[i].Confine(path); err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
@@ -54,7 +52,7 @@ func (s *service) Save(ctx context.Context, draft Draft) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file, oldName := &skillfile.File{}, draft.Name
+	file, oldName := &filesystem.File{}, draft.Name
 	if draft.Path != "" {
 		from, _ := s.rootOf(draft.Path, draft.Cwd) // Preview has checked it
 		if file, err = from.Read(draft.Path); err != nil {
@@ -79,7 +77,7 @@ func (s *service) Save(ctx context.Context, draft Draft) (string, error) {
 		shown = append(shown, item.Name)
 	}
 
-	return path, s.edit(ctx, func(content shelf.Object, bound bindings) error {
+	return path, s.edit(ctx, func(content Object, bound bindings) error {
 		if err := place(draft.Path, path); err != nil {
 			return err
 		}
@@ -87,10 +85,10 @@ func (s *service) Save(ctx context.Context, draft Draft) (string, error) {
 			return err
 		}
 		if s.managed.Holds(draft.Path) && path != draft.Path {
-			delete(bound, folders.NameOf(draft.Path))
+			delete(bound, filesystem.NameOf(draft.Path))
 		}
 		if draft.Scope == Conversation {
-			bound.set(folders.NameOf(path), draft.Sessions)
+			bound.set(filesystem.NameOf(path), draft.Sessions)
 		}
 		content.Set("rank", rerank(slices.Concat(content.Rank(), shown, []string{oldName}), oldName, draft.Name))
 		return nil
@@ -122,7 +120,7 @@ func place(from, to string) error {
 		return nil
 	}
 	claimed := to
-	if filepath.Base(from) == folders.FileName {
+	if filepath.Base(from) == filesystem.FileName {
 		from, claimed = filepath.Dir(from), filepath.Dir(to)
 	}
 	if _, err := os.Lstat(claimed); !errors.Is(err, fs.ErrNotExist) {
@@ -139,8 +137,8 @@ func (s *service) Delete(ctx context.Context, path, cwd string) error {
 	if err != nil {
 		return err
 	}
-	return s.edit(ctx, func(content shelf.Object, bound bindings) error {
-		name, dir := folders.NameOf(path), filepath.Dir(path)
+	return s.edit(ctx, func(content Object, bound bindings) error {
+		name, dir := filesystem.NameOf(path), filepath.Dir(path)
 		if info, err := os.Lstat(dir); err == nil && info.Mode()&fs.ModeSymlink != 0 && dir != root.Path {
 			path = dir // the skill is kept elsewhere, and only the link goes
 		}

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"dsh.local/plugins/instructions"
 	"dsh.local/plugins/skills"
-	"dsh.local/plugins/skills/folders"
-	"dsh.local/plugins/skills/shelf"
+	"dsh.local/plugins/skills/filesystem"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
 )
@@ -23,10 +23,12 @@ type Config struct {
 // Plugin provides the service, and gives each conversation the skills bound to it.
 var Plugin = cordis.Define("skill-library", func(c *cordis.Context, config Config) error {
 	launch := home.Key.Get(c)
-	s := &service{c: c, launch: launch, skills: skills.Key.Get(c), file: shelf.In(launch, "skills.json")}
-	s.folders = folders.Config{IncludeDefaultRoots: true, DshHome: config.DshHome, AgentsHome: config.AgentsHome}
-	s.managed = folders.Root{Path: launch.Path(shelf.Folder, "managed-skills"), Source: Conversation}
-	skills.Remind(c, boundKind, s.compose)
+	s := &service{c: c, launch: launch, skills: skills.Key.Get(c), file: IndexIn(launch, "skills.json")}
+	s.folders = filesystem.Config{IncludeDefaultRoots: true, DshHome: config.DshHome, AgentsHome: config.AgentsHome}
+	s.managed = filesystem.Root{Path: launch.Path(folder, "managed-skills"), Source: Conversation}
+	bound := &instructions.Reminder{Source: map[string]string{"kind": boundKind}, Compose: s.compose}
+	bound.Start(c)
+	skills.Changed.On(c, func(context.Context, struct{}) { bound.Refresh() })
 	return Key.Provide(c, s)
 }, cordis.Inject(skills.Key, home.Key))
 
@@ -35,12 +37,12 @@ type service struct {
 	c       *cordis.Context
 	launch  *home.Launch
 	skills  skills.Service
-	file    shelf.File
-	folders folders.Config
-	managed folders.Root
+	file    Index
+	folders filesystem.Config
+	managed filesystem.Root
 }
 
-func scopeOf(root folders.Root) string {
+func scopeOf(root filesystem.Root) string {
 	switch {
 	case root.Source == Conversation:
 		return Conversation
@@ -52,25 +54,25 @@ func scopeOf(root folders.Root) string {
 
 // roots returns the folders that may be edited. The first of each scope takes
 // its new skills.
-func (s *service) roots(cwd string) []folders.Root {
+func (s *service) roots(cwd string) []filesystem.Root {
 	if s.file == "" {
 		return nil
 	}
-	roots := slices.DeleteFunc(s.folders.Roots(s.launch, cwd), func(r folders.Root) bool { return r.Source == "bundled" })
+	roots := slices.DeleteFunc(s.folders.Roots(s.launch, cwd), func(r filesystem.Root) bool { return r.Source == "bundled" })
 	return append(roots, s.managed)
 }
 
-func (s *service) rootOf(path, cwd string) (folders.Root, error) {
+func (s *service) rootOf(path, cwd string) (filesystem.Root, error) {
 	for _, root := range s.roots(cwd) {
 		if root.Holds(path) {
 			return root, root.Confine(path)
 		}
 	}
-	return folders.Root{}, fmt.Errorf("%s is not in a folder of skills that can be edited", path)
+	return filesystem.Root{}, fmt.Errorf("%s is not in a folder of skills that can be edited", path)
 }
 
 func (s *service) managedPath(name string) string {
-	return filepath.Join(s.managed.Path, name, folders.FileName)
+	return filepath.Join(s.managed.Path, name, filesystem.FileName)
 }
 
 func (s *service) List(ctx context.Context, cwd string) ([]Item, error) {
@@ -85,7 +87,7 @@ func (s *service) List(ctx context.Context, cwd string) ([]Item, error) {
 	roots, byName := s.roots(cwd), map[string][]Item{}
 	for _, entry := range entries {
 		item := Item{Entry: entry}
-		if i := slices.IndexFunc(roots, func(r folders.Root) bool { return r.Holds(entry.Path) }); i >= 0 {
+		if i := slices.IndexFunc(roots, func(r filesystem.Root) bool { return r.Holds(entry.Path) }); i >= 0 {
 			item.Scope = scopeOf(roots[i])
 		}
 		byName[entry.Name] = append(byName[entry.Name], item)
@@ -131,7 +133,7 @@ func (s *service) Read(_ context.Context, path, cwd string) (Draft, error) {
 		return draft, nil
 	}
 	_, bound, err := s.load()
-	draft.Sessions = bound.sessions(folders.NameOf(path))
+	draft.Sessions = bound.sessions(filesystem.NameOf(path))
 	return draft, err
 }
 
@@ -140,10 +142,10 @@ func (s *service) Arrange(ctx context.Context, names []string, cwd string) error
 	if err != nil {
 		return err
 	}
-	if err := shelf.CheckOrder(names, known); err != nil {
+	if err := CheckOrder(names, known); err != nil {
 		return err
 	}
-	return s.edit(ctx, func(content shelf.Object, _ bindings) error {
+	return s.edit(ctx, func(content Object, _ bindings) error {
 		elsewhere := slices.DeleteFunc(content.Rank(), func(name string) bool { return slices.Contains(names, name) })
 		content.Set("rank", slices.Concat(names, elsewhere))
 		return nil

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"dsh.local/plugins/commands"
-	"dsh.local/plugins/skills/shelf"
+	"dsh.local/plugins/skills/library"
 	"dsh.local/plugins/subagents"
 	"dsh.local/plugins/tools"
 	"dsh.local/runtime/cordis"
@@ -21,7 +21,7 @@ import (
 // Plugin provides the service. While there are named agents it also adds the
 // tool delegate_agent, /agent and a command for each.
 var Plugin = cordis.Define("named-agents", func(c *cordis.Context, _ cordis.NoConfig) error {
-	s := &service{c: c, file: shelf.In(home.Key.Get(c), "agents.json"), subagents: subagents.Key.Get(c), turn: make(chan struct{}, 1)}
+	s := &service{c: c, file: library.IndexIn(home.Key.Get(c), "agents.json"), subagents: subagents.Key.Get(c), turn: make(chan struct{}, 1)}
 	if s.file != "" {
 		s.refresh(c)
 		watch.New(c, func(ctx context.Context, _ []string) { s.refresh(ctx) }).Watch(string(s.file))
@@ -32,7 +32,7 @@ var Plugin = cordis.Define("named-agents", func(c *cordis.Context, _ cordis.NoCo
 type service struct {
 	cordis.Identity
 	c         *cordis.Context
-	file      shelf.File
+	file      library.Index
 	subagents subagents.Service
 
 	turn    chan struct{} // held by the refresh that is under way

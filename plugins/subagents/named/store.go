@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"dsh.local/plugins/skills/shelf"
+	"dsh.local/plugins/skills/library"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/shape"
 )
@@ -21,7 +21,7 @@ import (
 // record is a definition, and its object in the file with whatever else that has.
 type record struct {
 	Agent
-	stored shelf.Object
+	stored library.Object
 }
 
 // keys returns the keys of an [Agent].
@@ -32,7 +32,7 @@ func keys() (names []string) {
 	return names
 }
 
-func decode(stored shelf.Object) Agent {
+func decode(stored library.Object) Agent {
 	var a Agent
 	data, _ := json.Marshal(stored) // it came from JSON
 	err := json.Unmarshal(data, &a)
@@ -52,8 +52,8 @@ func decode(stored shelf.Object) Agent {
 }
 
 // records returns the file's definitions in their order.
-func (s *service) records(content shelf.Object) ([]record, error) {
-	var objects []shelf.Object
+func (s *service) records(content library.Object) ([]record, error) {
+	var objects []library.Object
 	if content.Get("agents", &objects) != nil {
 		return nil, fmt.Errorf("%s: agents must be a list of objects", s.file)
 	}
@@ -113,14 +113,14 @@ func (s *service) Resolve(ctx context.Context, name string) (Agent, error) {
 
 // edit changes the file, and makes the result callable before it returns.
 func (s *service) edit(ctx context.Context, change func([]record) ([]record, error)) error {
-	err := s.file.Edit(ctx, func(content shelf.Object) error {
+	err := s.file.Edit(ctx, func(content library.Object) error {
 		records, err := s.records(content)
 		if err == nil {
 			records, err = change(records)
 		}
-		objects := []shelf.Object{}
+		objects := []library.Object{}
 		for _, r := range records {
-			object := shelf.Object{}
+			object := library.Object{}
 			maps.Copy(object, r.stored)
 			object.Set("id", r.ID)
 			delete(object, "order") // rank has replaced it
@@ -147,7 +147,7 @@ func (s *service) Save(ctx context.Context, a Agent) (Agent, error) {
 			return nil, cordis.Errorf(CodeDuplicate, "there is an agent %s already; edit it, or choose another name", a.Name)
 		}
 		if isNew {
-			records = append(records, record{Agent: a, stored: shelf.Object{}})
+			records = append(records, record{Agent: a, stored: library.Object{}})
 		}
 		i := indexOf(records, a.ID)
 		if i < 0 {
@@ -174,7 +174,7 @@ func (s *service) Delete(ctx context.Context, id string) error {
 
 func (s *service) Arrange(ctx context.Context, ids []string) error {
 	return s.edit(ctx, func(records []record) ([]record, error) {
-		if err := shelf.CheckOrder(ids, idsOf(records)); err != nil {
+		if err := library.CheckOrder(ids, idsOf(records)); err != nil {
 			return nil, err
 		}
 		return arranged(records, ids), nil

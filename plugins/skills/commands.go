@@ -1,20 +1,18 @@
-package tool
+package skills
 
 import (
 	"cmp"
 	"context"
 	"slices"
 	"strings"
-	"unicode"
 
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/commands"
 	"dsh.local/plugins/llm"
-	"dsh.local/plugins/skills"
 	"dsh.local/runtime/cordis"
 )
 
-func (p *plugin) addCommands(c *cordis.Context, _ cordis.NoConfig) error {
+func (p *skillTool) addCommands(c *cordis.Context, _ cordis.NoConfig) error {
 	for _, command := range []*commands.Command{
 		{Descriptor: commands.Descriptor{Name: "skills", Description: "List the skills, with those that are shadowed or invalid"}, Handler: p.list},
 		{Descriptor: commands.Descriptor{Name: "skill", Description: "Do a task with a skill", Input: &commands.Input{Hint: "<name> [task]"}}, Handler: p.invoke},
@@ -27,22 +25,20 @@ func (p *plugin) addCommands(c *cordis.Context, _ cordis.NoConfig) error {
 	return nil
 }
 
-func (p *plugin) list(ctx context.Context, in commands.Invocation) (commands.Result, error) {
-	entries, err := p.skills.Survey(ctx, skills.ViewOf(in.Agent))
-	return commands.Success(skills.Describe(entries)), err
+func (p *skillTool) list(ctx context.Context, in commands.Invocation) (commands.Result, error) {
+	entries, err := p.skills.Survey(ctx, ViewOf(in.Agent))
+	return commands.Success(Describe(entries)), err
 }
 
 // invoke sends the task and the skill as one message, so that a turn under way
 // cannot take one without the other.
-func (p *plugin) invoke(ctx context.Context, in commands.Invocation) (commands.Result, error) {
-	name, task := strings.TrimSpace(in.RawInput), ""
-	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
-		name, task = name[:end], strings.TrimSpace(name[end:])
-	}
+func (p *skillTool) invoke(ctx context.Context, in commands.Invocation) (commands.Result, error) {
+	name, task := commands.CutWord(in.RawInput)
+	task = strings.TrimSpace(task)
 	if name == "" {
 		return commands.Failure("usage: /skill <name> [task]; /skills lists the names"), nil
 	}
-	skill, err := skills.Load(ctx, p.skills, name, task, skills.ViewOf(in.Agent))
+	skill, err := Load(ctx, p.skills, name, task, ViewOf(in.Agent))
 	if err != nil {
 		return commands.Failure(cordis.Message(err)), nil
 	}
@@ -56,7 +52,7 @@ func (p *plugin) invoke(ctx context.Context, in commands.Invocation) (commands.R
 }
 
 // loadMentioned adds the skills that the user names as /name within a message.
-func (p *plugin) loadMentioned(ctx context.Context, entry agent.Entry, next cordis.Next[agent.Admission]) (agent.Admission, error) {
+func (p *skillTool) loadMentioned(ctx context.Context, entry agent.Entry, next cordis.Next[agent.Admission]) (agent.Admission, error) {
 	admission, err := next(ctx)
 	if err != nil || admission.Kind != agent.Enter {
 		return admission, err
@@ -68,7 +64,7 @@ func (p *plugin) loadMentioned(ctx context.Context, entry agent.Entry, next cord
 			continue
 		}
 		for word := range strings.FieldsSeq(llm.TextOf(m.Content)) {
-			if name, ok := strings.CutPrefix(word, "/"); ok && skills.IsName(name) {
+			if name, ok := strings.CutPrefix(word, "/"); ok && IsName(name) {
 				mentioned[name] = true
 			}
 		}
@@ -76,13 +72,13 @@ func (p *plugin) loadMentioned(ctx context.Context, entry agent.Entry, next cord
 	if len(mentioned) == 0 {
 		return admission, nil
 	}
-	view := skills.ViewOf(entry.Agent)
+	view := ViewOf(entry.Agent)
 	listed, err := p.skills.List(ctx, view)
 	for _, summary := range listed {
 		if !mentioned[summary.Name] || !summary.Invocation.UserInvocable {
 			continue
 		}
-		skill, err := skills.Load(ctx, p.skills, summary.Name, "", view)
+		skill, err := Load(ctx, p.skills, summary.Name, "", view)
 		if err != nil {
 			return admission, err
 		}

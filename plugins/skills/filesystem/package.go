@@ -1,4 +1,4 @@
-package folders
+package filesystem
 
 import (
 	_ "embed"

@@ -1,5 +1,4 @@
-// Package skillfile reads and writes SKILL.md: YAML front matter, then Markdown.
-package skillfile
+package filesystem
 
 import (
 	"bytes"
@@ -16,14 +15,14 @@ import (
 	"dsh.local/plugins/skills"
 )
 
-// MaxFrontMatter limits the front matter, in bytes.
-const MaxFrontMatter = 32 << 10
+// maxFrontMatter limits the front matter, in bytes.
+const maxFrontMatter = 32 << 10
 
-// Limit is the size of the largest file that can hold a valid skill, in UTF-16.
-const Limit = 4 * (skills.MaxBytes + MaxFrontMatter)
+// maxFile is the size of the largest file that can hold a valid skill, in UTF-16.
+const maxFile = 4 * (skills.MaxBytes + maxFrontMatter)
 
-// File is a parsed file. It remembers the keys and comments that it has no use
-// for, so that an edit keeps them.
+// File is a parsed SKILL.md: YAML front matter, then Markdown. It remembers the
+// keys and comments that it has no use for, so that an edit keeps them.
 type File struct {
 	Skill skills.Definition
 	front *yaml.Node
@@ -62,8 +61,8 @@ func split(text string) (header, body string, err error) {
 			if body = strings.TrimSpace(text[at+len(line):]); len(body) > skills.MaxBytes {
 				return "", "", fmt.Errorf("its body has %d bytes, and the limit is %d; move detail into files beside it", len(body), skills.MaxBytes)
 			}
-			if at > MaxFrontMatter {
-				return "", "", fmt.Errorf("its front matter has %d bytes, and the limit is %d", at, MaxFrontMatter)
+			if at > maxFrontMatter {
+				return "", "", fmt.Errorf("its front matter has %d bytes, and the limit is %d", at, maxFrontMatter)
 			}
 			return strings.Repeat("\n", blank+1) + text[start:at], body, nil
 		case start >= 0:

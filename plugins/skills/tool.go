@@ -1,6 +1,4 @@
-// Package tool puts skills before the model and the user: the catalog, the tool
-// skill, and the commands /skill and /skills.
-package tool
+package skills
 
 import (
 	"context"
@@ -10,8 +8,8 @@ import (
 
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/commands"
+	"dsh.local/plugins/instructions"
 	"dsh.local/plugins/llm"
-	"dsh.local/plugins/skills"
 	"dsh.local/plugins/tools"
 	"dsh.local/runtime/cordis"
 )
@@ -21,52 +19,55 @@ const (
 	catalogKind = "skill-catalog"
 )
 
-// Config is the config of [Plugin].
-type Config struct {
+// ToolConfig is the config of [Tool].
+type ToolConfig struct {
 	MaxDescription int `json:"catalogDescriptionMaxLength"` // in characters
 }
 
 // Defaults sets the defaults.
-func (c *Config) Defaults() { c.MaxDescription = 500 }
+func (c *ToolConfig) Defaults() { c.MaxDescription = 500 }
 
 // Validate rejects a length that leaves no text.
-func (c *Config) Validate() error {
+func (c *ToolConfig) Validate() error {
 	if c.MaxDescription < 3 {
 		return errors.New("catalogDescriptionMaxLength must be at least 3")
 	}
 	return nil
 }
 
-// Plugin adds the tool, the catalog and the commands.
-var Plugin = cordis.Define("tool-skill", func(c *cordis.Context, config Config) error {
-	p := &plugin{config, skills.Key.Get(c), tools.Key.Get(c)}
+// Tool puts skills before the model and the user: the catalog, the tool skill, and
+// the commands /skill and /skills.
+var Tool = cordis.Define("tool-skill", func(c *cordis.Context, config ToolConfig) error {
+	p := &skillTool{config, Key.Get(c), tools.Key.Get(c)}
 	tool := tools.Define(toolName, "Load the instructions of a skill from the catalog. Do so before you start on a task that a skill covers.", p.load)
 	tool.ReadOnly, tool.IsConcurrencySafe = true, tools.Parallel
-	skills.Remind(c, catalogKind, p.catalog)
+	catalog := &instructions.Reminder{Source: map[string]string{"kind": catalogKind}, Compose: p.catalog}
+	catalog.Start(c)
+	Changed.On(c, func(context.Context, struct{}) { catalog.Refresh() })
 	agent.PreStep.On(c, p.loadMentioned)
 	c.Mount(cordis.Define("skill-commands", p.addCommands, cordis.Inject(commands.Key)), nil)
 	_, err := p.tools.Register(c, tool)
 	return err
-}, cordis.Inject(skills.Key, tools.Key))
+}, cordis.Inject(Key, tools.Key))
 
-type plugin struct {
-	config Config
-	skills skills.Service
+type skillTool struct {
+	config ToolConfig
+	skills Service
 	tools  tools.Service
 }
 
-type args struct {
+type loadArgs struct {
 	Name      string `json:"name" jsonschema:"The skill's name, as the catalog has it."`
 	Arguments string `json:"arguments,omitempty" jsonschema:"What to apply the skill to, if it takes input."`
 }
 
-func (p *plugin) load(ctx context.Context, in args, call *tools.Call) (skills.Definition, error) {
-	skill, err := skills.Load(ctx, p.skills, in.Name, in.Arguments, skills.ViewOf(call.Agent))
+func (p *skillTool) load(ctx context.Context, in loadArgs, call *tools.Call) (Definition, error) {
+	skill, err := Load(ctx, p.skills, in.Name, in.Arguments, ViewOf(call.Agent))
 	if err != nil {
-		return skills.Definition{}, err
+		return Definition{}, err
 	}
 	if !skill.Invocation.ModelInvocable {
-		return skills.Definition{}, fmt.Errorf("only the user can load the skill %s", in.Name)
+		return Definition{}, fmt.Errorf("only the user can load the skill %s", in.Name)
 	}
 	skill.Metadata = nil // it need not be JSON
 	return *skill, nil
@@ -77,12 +78,12 @@ type catalogEntry struct {
 	Description string `json:"description"`
 }
 
-func (p *plugin) catalog(ctx context.Context, a agent.Agent, shown *llm.Message) (*llm.Message, error) {
-	snapshot := skills.Snapshot{Complete: true}
+func (p *skillTool) catalog(ctx context.Context, a agent.Agent, shown string) (*llm.Message, error) {
+	snapshot := Snapshot{Complete: true}
 	if p.tools.Get(toolName, a) != nil {
 		var err error
 		// A provider's bad moment is no reason to take back what it listed before.
-		if snapshot, err = p.skills.Snapshot(ctx, skills.ViewOf(a)); err != nil || !snapshot.Complete && shown != nil {
+		if snapshot, err = p.skills.Snapshot(ctx, ViewOf(a)); err != nil || !snapshot.Complete && shown != "" {
 			return nil, err
 		}
 	}
@@ -97,12 +98,12 @@ func (p *plugin) catalog(ctx context.Context, a agent.Agent, shown *llm.Message)
 			about += " (When: " + p.shorten(skill.WhenToUse) + ")"
 		}
 		entries = append(entries, catalogEntry{skill.Name, about})
-		list.WriteString("- " + skill.Name + ": " + skills.Escape(about) + "\n")
+		list.WriteString("- " + skill.Name + ": " + Escape(about) + "\n")
 	}
 	text := "These are the skills that you have now; any earlier list is out of date. When one fits the task, " +
 		"load it with the tool skill and follow it.\n<available_skills>\n" + list.String() + "</available_skills>"
 	if len(entries) == 0 {
-		if shown == nil {
+		if shown == "" {
 			return nil, nil
 		}
 		text = "You have no skills now; any earlier list is out of date."
@@ -111,7 +112,7 @@ func (p *plugin) catalog(ctx context.Context, a agent.Agent, shown *llm.Message)
 }
 
 // shorten makes one line of text.
-func (p *plugin) shorten(text string) string {
+func (p *skillTool) shorten(text string) string {
 	text = strings.Join(strings.Fields(text), " ")
 	if len(text) > p.config.MaxDescription {
 		if runes := []rune(text); len(runes) > p.config.MaxDescription {

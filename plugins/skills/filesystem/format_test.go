@@ -1,4 +1,4 @@
-package skillfile_test
+package filesystem_test
 
 import (
 	"strings"
@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dsh.local/plugins/skills"
-	"dsh.local/plugins/skills/skillfile"
+	"dsh.local/plugins/skills/filesystem"
 )
 
 // descriptions are files as people write them, and what each describes.
@@ -29,7 +29,7 @@ func descriptions() map[string]string {
 
 func TestFrontMatterAsPeopleWriteIt(t *testing.T) {
 	for text, description := range descriptions() {
-		file, err := skillfile.Parse([]byte(text), "ship")
+		file, err := filesystem.Parse([]byte(text), "ship")
 		require.NoError(t, err, text)
 		assert.Equal(t, []string{"ship", description, "BODY"}, []string{file.Skill.Name, file.Skill.Description, file.Skill.Content}, text)
 	}
@@ -46,13 +46,13 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"---\ndescription: d\ndescription: e\n---":                            "line 3: description is given twice",
 		"---\ndescription: d\n---\n" + strings.Repeat("x", skills.MaxBytes+1): "the limit is 131072",
 	} {
-		_, err := skillfile.Parse([]byte(text), "ship")
+		_, err := filesystem.Parse([]byte(text), "ship")
 		assert.ErrorContains(t, err, cause)
 	}
 }
 
 func TestAnEditKeepsOtherKeys(t *testing.T) {
-	file, err := skillfile.Parse([]byte("---\n# mine\nlicense: MIT\ndescription: d\nallowed-tools: read, grep\ndisable_model_invocation: yes\n---\nold"), "ship")
+	file, err := filesystem.Parse([]byte("---\n# mine\nlicense: MIT\ndescription: d\nallowed-tools: read, grep\ndisable_model_invocation: yes\n---\nold"), "ship")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"read", "grep"}, file.Skill.AllowedTools)
 	assert.False(t, file.Skill.Invocation.ModelInvocable)
@@ -69,7 +69,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		file, err := skillfile.Parse(data, "ship")
+		file, err := filesystem.Parse(data, "ship")
 		if err != nil {
 			return
 		}
@@ -78,7 +78,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return // refused, so nothing is lost
 		}
-		again, err := skillfile.Parse(saved, "other")
+		again, err := filesystem.Parse(saved, "other")
 		require.NoError(t, err)
 		file.Skill.Metadata, again.Skill.Metadata = nil, nil // NaN equals nothing
 		assert.Equal(t, file.Skill, again.Skill)

@@ -1,5 +1,4 @@
-// Package template makes a Markdown file an agent's persona.
-package template
+package presets
 
 import (
 	"context"
@@ -13,62 +12,62 @@ import (
 
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/headless"
+	"dsh.local/plugins/project"
 	"dsh.local/plugins/prompt"
 	"dsh.local/plugins/session"
-	"dsh.local/plugins/skills"
-	"dsh.local/plugins/skills/folders"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
-	"dsh.local/runtime/textfile"
 )
 
-// Chosen logs a session's template, so that a resumed session keeps it.
-var Chosen = session.Type[Template]{Name: "template/chosen"}
+// TemplateChosen logs a session's template, so that a resumed session keeps it.
+var TemplateChosen = session.Type[Template]{Name: "template/chosen"}
 
-// Template is a persona, as it was when it was loaded.
+const maxTemplate = 128 << 10
+
+// Template is a Markdown file that is an agent's persona, as it was when it was loaded.
 type Template struct {
 	Version int    `json:"version"`
 	Path    string `json:"path"`
 	Text    string `json:"text"`
 }
 
-// Flag is the value of --template. Any application can declare it, and give its
-// agent the result of [Flag.Setup].
-type Flag string
+// TemplateFlag is the value of --template. Any application can declare it, and give its
+// agent the result of [TemplateFlag.Setup].
+type TemplateFlag string
 
 // Declare adds the flag to set.
-func (f *Flag) Declare(set *pflag.FlagSet) {
+func (f *TemplateFlag) Declare(set *pflag.FlagSet) {
 	set.StringVar((*string)(f), "template", "", "take the persona from templates/<`name`>.md, or from this Markdown file")
 }
 
 // Setup loads the template, and returns what applies it to an agent.
-func (f *Flag) Setup(launch *home.Launch) (agent.Setup, error) {
+func (f *TemplateFlag) Setup(launch *home.Launch) (agent.Setup, error) {
 	if *f == "" {
 		return func(context.Context, *cordis.Context, agent.Agent) error { return nil }, nil
 	}
-	t, err := Load(launch, string(*f))
+	t, err := loadTemplate(launch, string(*f))
 	if err != nil {
 		return nil, fmt.Errorf("--template: %w", err)
 	}
 	return func(ctx context.Context, _ *cordis.Context, a agent.Agent) error {
-		_, err := Chosen.Append(ctx, a.Session(), t)
+		_, err := TemplateChosen.Append(ctx, a.Session(), t)
 		return err
 	}, nil
 }
 
-// Load reads a path, or else templates/<name>.md or templates/<name>/SP.md.
-func Load(launch *home.Launch, name string) (Template, error) {
+// loadTemplate reads a path, or else templates/<name>.md or templates/<name>/SP.md.
+func loadTemplate(launch *home.Launch, name string) (Template, error) {
 	paths := []string{launch.Abs(name)}
-	var root folders.Root
+	root := ""
 	if !strings.ContainsAny(name, `/\`) && filepath.Ext(name) != ".md" {
 		paths = []string{launch.Abs("templates", name+".md"), launch.Abs("templates", name, "SP.md")}
-		root.Project = launch.Cwd // the repository, not the user, says where these lead
+		root = launch.Cwd // the repository, not the user, says where these lead
 	}
 	for _, path := range paths {
-		if err := root.Confine(path); err != nil {
-			return Template{}, fmt.Errorf("%s: %w", path, err)
+		if err := project.Confine(root, path); err != nil {
+			return Template{}, fmt.Errorf("%s: %w; give its real path instead", path, err)
 		}
-		data, err := textfile.ReadLimit(path, skills.MaxBytes)
+		data, err := project.Read(path, maxTemplate)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -83,10 +82,10 @@ func Load(launch *home.Launch, name string) (Template, error) {
 	return Template{}, fmt.Errorf("there is no %s", strings.Join(paths, ", nor "))
 }
 
-// Plugin adds --template to headless runs, and gives each agent the template
+// Templates adds --template to headless runs, and gives each agent the template
 // that its session has logged.
-var Plugin = cordis.Define("template", func(c *cordis.Context, _ cordis.NoConfig) error {
-	var flag Flag
+var Templates = cordis.Define("template", func(c *cordis.Context, _ cordis.NoConfig) error {
+	var flag TemplateFlag
 	headless.Declaring.On(c, func(_ context.Context, set *pflag.FlagSet) { flag.Declare(set) })
 	headless.Running.On(c, func(ctx context.Context, run *headless.Run, next cordis.Next[struct{}]) (struct{}, error) {
 		setup, err := flag.Setup(home.Key.Get(c))
@@ -97,7 +96,7 @@ var Plugin = cordis.Define("template", func(c *cordis.Context, _ cordis.NoConfig
 		return next(ctx)
 	})
 	agent.Created.On(c, func(_ context.Context, ref agent.Ref) {
-		t, ok := Chosen.Last(ref.Agent.Session().Events())
+		t, ok := TemplateChosen.Last(ref.Agent.Session().Events())
 		if !ok {
 			return
 		}

@@ -1,9 +1,10 @@
-// Package folders provides the skills that are files: <name>/SKILL.md and
-// <name>.md in the project's, the user's and custom folders.
+// Package filesystem provides the skills that are files: <name>/SKILL.md and
+// <name>.md in the project's, the user's and custom folders. It also reads and
+// writes that format.
 //
 // Every list looks at the disk and parses only what has changed, so it is never
 // stale. Watching serves only to announce changes.
-package folders
+package filesystem
 
 import (
 	"context"

@@ -1,7 +1,4 @@
-// Package shelf keeps the JSON files in <home>/agent-skill, which hold named
-// agents and the bindings of skills, each with the order that the user gave them.
-// Other programs write these files too, so keys that are not ours are kept.
-package shelf
+package library
 
 import (
 	"bytes"
@@ -20,8 +17,8 @@ import (
 	"dsh.local/runtime/yamldoc"
 )
 
-// Folder is the name of the files' folder in the dsh home.
-const Folder = "agent-skill"
+// folder is the library's place in the dsh home.
+const folder = "agent-skill"
 
 // CodeBadOrder is the code of an arrangement that is no permutation.
 const CodeBadOrder = "invalid-arrangement"
@@ -84,19 +81,22 @@ func CheckOrder(order, keys []string) error {
 	return nil
 }
 
-// File is the path of one file. It is empty in a host that reads no ambient files.
-type File string
+// Index is the path of one of the library's JSON files: the bindings of skills, or
+// the named agents, each with the order that the user gave them. Other programs
+// write these files too, so keys that are not ours are kept. The path is empty in
+// a host that reads no ambient files.
+type Index string
 
-// In returns the file of that name.
-func In(launch *home.Launch, name string) File {
+// IndexIn returns the index of that name.
+func IndexIn(launch *home.Launch, name string) Index {
 	if launch.Home == "" || launch.UserHome == "" {
 		return ""
 	}
-	return File(launch.Path(Folder, name))
+	return Index(launch.Path(folder, name))
 }
 
 // Read returns the content. A file that is missing or blank is empty.
-func (f File) Read() (Object, error) {
+func (f Index) Read() (Object, error) {
 	content := Object{}
 	if f == "" {
 		return content, nil
@@ -123,7 +123,7 @@ func (f File) Read() (Object, error) {
 
 // Edit changes the file while no other process does. One that cannot be read is
 // left as it is.
-func (f File) Edit(ctx context.Context, edit func(Object) error) error {
+func (f Index) Edit(ctx context.Context, edit func(Object) error) error {
 	if f == "" {
 		return errors.New("this host has no home to save in")
 	}
