@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -21,22 +22,34 @@ import (
 func TestUsageErrorsSayWhatToDo(t *testing.T) {
 	u := newUser(t)
 	for line, want := range map[string]string{
-		"":                                        "Usage:",
-		"doctr":                                   `did you mean "doctor"`,
-		"run":                                     "give a task",
-		"run --nope go":                           "unknown flag: --nope",
-		"run --permission root go":                "workspace-write",
-		"run --cwd nowhere go":                    "nowhere",
-		"run --patch nowhere.yml go":              "nowhere.yml",
-		"run --cwd .git --continue go":            "session",
-		"run --resume nobody go":                  "nobody",
-		"run /permision":                          `did you mean "/permission"`,
-		"--profile":                               "needs an argument",
-		"--profile nobody":                        "nobody",
-		"--profile ../up":                         "../up",
-		"--profile headless plugin list":          "flags go after the command",
-		"--profile headless --dump-config go":     "runs nothing",
-		"run --dump-default-config --patch x":     "takes no --patch",
+		"":                                    "Usage:",
+		"doctr":                               `did you mean "doctor"`,
+		"run":                                 "give a task",
+		"sessions":                            "Available Commands:",
+		"sessions lst":                        `did you mean "list"`,
+		"help plugin instal":                  `did you mean "install"`,
+		"completion tcsh":                     "bash, fish, powershell, zsh",
+		"sessions list --jsn":                 `did you mean "--json"`,
+		"--modle x":                           `did you mean "--model"`,
+		"run --modle x":                       `did you mean "--model"`,
+		"web --prot 0":                        `did you mean "--port"`,
+		"mcp remove":                          "needs <name>",
+		"profile copy web":                    "needs <new>",
+		"skills all":                          `no use for "all"`,
+		"replay":                              "or --file",
+		"run --nope go":                       "unknown flag: --nope",
+		"run --permission root go":            "workspace-write",
+		"run --cwd nowhere go":                "nowhere",
+		"run --patch nowhere.yml go":          "nowhere.yml",
+		"run --cwd .git --continue go":        "session",
+		"run --resume nobody go":              "nobody",
+		"run /permision":                      `did you mean "/permission"`,
+		"--profile":                           "needs an argument",
+		"--profile nobody":                    "nobody",
+		"--profile ../up":                     "../up",
+		"--profile headless plugin list":      "flags go after the command",
+		"--profile headless --dump-config go": "runs nothing",
+		"run --dump-default-config --patch x": "takes no --patch",
 		"run --dump-config --dump-default-config": "not both",
 	} {
 		r := u.Run(strings.Fields(line)...)
@@ -60,6 +73,49 @@ func TestHelpVersionAndCompletions(t *testing.T) {
 		assert.Zero(t, r.Code, line)
 		assert.Regexp(t, want, r.Out, line)
 	}
+}
+
+func TestEveryCommandHasHelpWithAnExampleWhateverTheStateOfTheHome(t *testing.T) {
+	u := newUser(t)
+	u.Write(filepath.Join(u.Home, "settings.yaml"), "not a mapping")
+	listed := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`)
+	var visit func(path ...string)
+	visit = func(path ...string) {
+		help := u.Run(append(path, "--help")...)
+		require.Zero(t, help.Code, help.Err)
+		assert.Regexp(t, `Examples:\n  \S.*dsh|Examples:\n  dsh`, help.Out, path)
+		if len(path) == 1 {
+			assert.Equal(t, help.Out, u.Run("help", path[0]).Out)
+		}
+		_, members, _ := strings.Cut(help.Out, "Available Commands:")
+		for _, member := range listed.FindAllStringSubmatch(members, -1) {
+			if member[1] != "help" && member[1] != "completion" {
+				visit(append(slices.Clip(path), member[1])...)
+			}
+		}
+	}
+	visit()
+}
+
+func TestCompletionNamesWhatIsThereAndRunsNoPlugin(t *testing.T) {
+	u := newUser(t)
+	id := strings.TrimSpace(strings.TrimPrefix(u.Task(say("ok")).Err, "dsh: session"))
+	u.Install("noisy", `import fs from 'node:fs'; export const apply = () => fs.writeFileSync('ran', '')`)
+	require.Zero(t, u.Run("profile", "create", "review").Code)
+	for line, want := range map[string]string{
+		"--profile r":                       "review",
+		"run --profile w":                   "web",
+		"profile copy re":                   "review",
+		"plugin --profile headless remove ": "noisy",
+		"sessions show ":                    id + "\tdo the task",
+		"run --resume " + id[8:12]:          id[8:] + "\tdo the task",
+		"run --permission ":                 "read-only\nworkspace-write\ndanger-full-access",
+		"web --tru":                         "--trusted-host\talso answer to these hosts, each a host or host:port",
+	} {
+		choices, _, _ := strings.Cut(u.Run(strings.Split("__complete "+line, " ")...).Out, "\n:")
+		assert.Equal(t, want, choices, line)
+	}
+	assert.NoFileExists(t, u.Path("ran"))
 }
 
 func TestWhereATaskComesFrom(t *testing.T) {
@@ -147,6 +203,7 @@ func TestACleanupThatNeverEndsIsNamedAndLeft(t *testing.T) {
 	r := u.Task(say("ok"))
 	assert.Equal(t, "ok\n", r.Out)
 	assert.Contains(t, r.Err, "[clingy]")
+	assert.Contains(t, u.Run("sessions", "list").Err, "[clingy]")
 }
 
 func TestAPluginCanBeTheApplication(t *testing.T) {

@@ -18,26 +18,14 @@ import (
 )
 
 func newAgents() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "agents",
-		Short: "List, add, edit and remove named subagents",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newAgentsList(), newAgentsSave("add", "Define a named subagent"),
-		newAgentsSave("edit", "Change what the flags name, and keep the rest"), newAgentsRemove())
-	return cmd
-}
-
-func oneAgent(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("%s takes the name of one agent", cmd.CommandPath())
-	}
-	return nil
+	add := command("add <name>", "Define a named subagent", `dsh agents add reviewer --description "Reviews diffs" --tools read,grep,glob`)
+	edit := command("edit <name>", "Change what the flags name, and keep the rest", "dsh agents edit reviewer --mode fork --position 1")
+	return group(command("agents", "List, add, edit and remove named subagents", "dsh agents add reviewer --tools read,grep", `dsh run "/reviewer look at the last commit"`),
+		newAgentsList(), savingAgent(add), savingAgent(edit), newAgentsRemove())
 }
 
 func newAgentsList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the named subagents", Args: cobra.NoArgs}
+	cmd := command("list", "List the named subagents", "dsh agents list --json")
 	asJSON := cmd.Flags().Bool("json", false, "print one JSON object a line")
 	return withService(cmd, named.Key, func(ctx context.Context, _ *host.Host, service named.Service, _ []string) error {
 		agents, err := service.List(ctx)
@@ -45,29 +33,17 @@ func newAgentsList() *cobra.Command {
 		case err != nil:
 			return err
 		case *asJSON:
-			return printJSONLines(cmd.OutOrStdout(), agents)
+			return printJSON(cmd, agents...)
 		case len(agents) == 0:
 			cmd.PrintErrln("dsh: no named agents; dsh agents add makes one")
 		}
 		for _, a := range agents {
-			if _, err := fmt.Fprintf(cmd.OutOrStdout(), "%s\n  %s\n", termtext.Line(strings.TrimSpace(a.Title()+"  "+a.Description)), termtext.Line(summarize(a))); err != nil {
+			if _, err := fmt.Fprintf(cmd.OutOrStdout(), "%s\n  %s\n", termtext.Line(strings.TrimSpace(a.Title()+"  "+a.Description)), termtext.Line(a.Summary())); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-}
-
-func summarize(a named.Agent) string {
-	if a.Problem != "" {
-		return "invalid: " + a.Problem
-	}
-	allowed := "all"
-	if a.Tools != nil {
-		allowed = cmp.Or(strings.Join(a.Tools, ", "), "none")
-	}
-	return fmt.Sprintf("%s; model: %s; tools: %s; skills: %s", cmp.Or(a.Mode, "spawn"),
-		strings.TrimSpace(a.Provider+" "+cmp.Or(a.Model, "the parent's")+" "+a.ReasoningEffort), allowed, cmp.Or(strings.Join(a.Skills, ", "), "none"))
 }
 
 // agentFlags declares the fields of an agent. apply sets those that were given.
@@ -78,9 +54,9 @@ func agentFlags(set *pflag.FlagSet) (apply func(a *named.Agent)) {
 	}{
 		{"display-name", "another `name` that it answers to", func(a *named.Agent) *string { return &a.DisplayName }},
 		{"description", "`text` that tells the model what it is for", func(a *named.Agent) *string { return &a.Description }},
-		{"mode", "spawn starts it fresh; fork gives it the finished turns", func(a *named.Agent) *string { return &a.Mode }},
-		{"provider", "the provider of its model", func(a *named.Agent) *string { return &a.Provider }},
-		{"model", "its model; by default the parent's", func(a *named.Agent) *string { return &a.Model }},
+		{"mode", "the `mode`: spawn, the default, starts it fresh; fork gives it the finished turns", func(a *named.Agent) *string { return &a.Mode }},
+		{"provider", "the `provider` of its model", func(a *named.Agent) *string { return &a.Provider }},
+		{"model", "its `model`; by default the parent's", func(a *named.Agent) *string { return &a.Model }},
 		{"effort", "its `level` of reasoning", func(a *named.Agent) *string { return &a.ReasoningEffort }},
 		{"instructions", "`text` that comes before each task", func(a *named.Agent) *string { return &a.Instructions }},
 	}
@@ -114,17 +90,16 @@ func trimmed(names []string) []string {
 	return append([]string{}, strings.Fields(strings.Join(names, " "))...)
 }
 
-func newAgentsSave(verb, short string) *cobra.Command {
-	cmd := &cobra.Command{Use: verb + " <name>", Short: short, Args: oneAgent}
-	apply := agentFlags(cmd.Flags())
+func savingAgent(cmd *cobra.Command) *cobra.Command {
+	edits, apply := cmd.Name() == "edit", agentFlags(cmd.Flags())
 	var rename string
-	if verb == "edit" {
-		cmd.Flags().StringVar(&rename, "name", "", "its new name")
+	if edits {
+		cmd.Flags().StringVar(&rename, "name", "", "its new `name`")
 	}
 	position := cmd.Flags().Uint("position", 0, "its `place` in the list, from 1")
 	return withService(cmd, named.Key, func(ctx context.Context, h *host.Host, service named.Service, args []string) (err error) {
 		a := named.Agent{Name: args[0]}
-		if verb == "edit" {
+		if edits {
 			if a, err = service.Resolve(ctx, args[0]); err != nil {
 				return err
 			}
@@ -136,11 +111,11 @@ func newAgentsSave(verb, short string) *cobra.Command {
 		}
 		warnOfUnknownTools(cmd, h, a)
 		if *position > 0 {
-			if err := move(ctx, service, a.ID, int(*position)); err != nil {
+			if err := named.Move(ctx, service, a.ID, int(*position)); err != nil {
 				return err
 			}
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "saved %s: %s\n", a.Name, termtext.Line(summarize(a)))
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "saved %s: %s\n", a.Name, termtext.Line(a.Summary()))
 		return err
 	})
 }
@@ -160,32 +135,9 @@ func warnOfUnknownTools(cmd *cobra.Command, h *host.Host, a named.Agent) {
 	}
 }
 
-func move(ctx context.Context, service named.Service, id string, position int) error {
-	agents, err := service.List(ctx)
-	if err != nil {
-		return err
-	}
-	var ids []string
-	for _, a := range agents {
-		if a.ID != id {
-			ids = append(ids, a.ID)
-		}
-	}
-	return service.Arrange(ctx, slices.Insert(ids, min(position-1, len(ids)), id))
-}
-
 func newAgentsRemove() *cobra.Command {
-	cmd := &cobra.Command{Use: "remove <name>", Short: "Remove a named subagent", Args: oneAgent}
+	cmd := command("remove <name>", "Remove a named subagent", "dsh agents remove reviewer")
 	return withService(cmd, named.Key, func(ctx context.Context, _ *host.Host, service named.Service, args []string) error {
-		agents, err := service.List(ctx)
-		if err != nil {
-			return err
-		}
-		for _, a := range slices.Backward(agents) { // of two with one name, the later is the invalid one
-			if a.Name == args[0] {
-				return service.Delete(ctx, a.ID)
-			}
-		}
-		return fmt.Errorf("there is no agent %q; give the whole name, as dsh agents list shows it", args[0])
+		return named.Remove(ctx, service, args[0])
 	})
 }

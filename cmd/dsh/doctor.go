@@ -10,7 +10,6 @@ import (
 )
 
 func newDoctor() *cobra.Command {
-	l := newLauncher("headless")
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Show what a profile loads, and what is wrong with it",
@@ -18,11 +17,9 @@ func newDoctor() *cobra.Command {
 			"sandbox and the credentials. The exit code is 1 if something is wrong.\n\n" +
 			"The profile is headless, that of dsh run, unless --profile names another.\n" +
 			"Plain dsh runs the profile terminal, and dsh web the profile web.",
-		Args: cobra.NoArgs,
+		Example: "  dsh doctor\n  dsh doctor --profile web --offline",
 	}
-	for _, name := range []string{"profile", "patch", "cwd", "safe"} {
-		cmd.Flags().AddFlag(l.flags.Lookup(name))
-	}
+	l := bootFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
 	offline := cmd.Flags().Bool("offline", false, "do not try the key with a request to the default model")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

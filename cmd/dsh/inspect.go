@@ -1,29 +1,24 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"dsh.local/profiles"
 	"dsh.local/profiles/host"
 	"dsh.local/runtime/inspect"
-	"dsh.local/runtime/termtext"
 )
 
 func newInspect() *cobra.Command {
-	l := newLauncher("headless")
 	cmd := &cobra.Command{
 		Use:   "inspect",
 		Short: "Show a profile's plugins, services and listener chains",
 		Long: "Boot a profile without running its application, and show its tree of plugins, who\n" +
 			"provides and who needs each service, and each event's listeners in order.",
-		Args: cobra.NoArgs,
+		Example: "  dsh inspect --profile web\n  dsh inspect --graph > plugins.mmd",
 	}
-	for _, name := range []string{"profile", "patch", "cwd", "safe"} {
-		cmd.Flags().AddFlag(l.flags.Lookup(name))
-	}
+	l := bootFlags(cmd)
 	asChart := cmd.Flags().Bool("graph", false, "print a Mermaid flowchart")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.MarkFlagsMutuallyExclusive("graph", "json")
@@ -36,16 +31,15 @@ func newInspect() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		defer h.Close(context.WithoutCancel(cmd.Context()))
-
-		switch graph, out := inspect.Of(h.Root, profiles.Events()...), cmd.OutOrStdout(); {
+		switch graph := inspect.Of(h.Root, profiles.Events()...); {
 		case *asChart:
-			return graph.Mermaid(out)
+			err = graph.Mermaid(cmd.OutOrStdout())
 		case *asJSON:
-			return json.NewEncoder(termtext.JSON(out)).Encode(graph)
+			err = printJSON(cmd, graph)
 		default:
-			return graph.Print(out)
+			err = graph.Print(cmd.OutOrStdout())
 		}
+		return errors.Join(err, h.Shutdown(cmd.Context()))
 	}
 	return cmd
 }

@@ -18,19 +18,14 @@ import (
 //go:embed *.go
 var source embed.FS
 
-// kitCommands returns the part of "dsh plugin" that is for authors.
-func kitCommands() []*cobra.Command {
-	return []*cobra.Command{newPluginNew(), newPluginDev(), newPluginTest(), newPluginBuild()}
-}
-
 func newPluginNew() *cobra.Command {
-	cmd := &cobra.Command{Use: "new <name> --go|--js|--ts", Short: "Start a plugin, with a test, in a new folder", Args: needs("new <name> --go|--js|--ts")}
+	cmd := command("new <name> --go|--js|--ts", "Start a plugin, with a test, in a new folder", "dsh plugin new my-plugin --ts")
 	flags := map[kit.Language]*bool{
 		kit.Go: cmd.Flags().Bool("go", false, "write it in Go"),
 		kit.JS: cmd.Flags().Bool("js", false, "write it in JavaScript"),
 		kit.TS: cmd.Flags().Bool("ts", false, "write it in TypeScript"),
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	return withLaunch(cmd, func(launch *home.Launch, args []string) error {
 		var chosen []kit.Language
 		for language, set := range flags {
 			if *set {
@@ -40,11 +35,7 @@ func newPluginNew() *cobra.Command {
 		if len(chosen) != 1 {
 			return errors.New("choose one language: --go, --js or --ts")
 		}
-		launch, err := home.FromProcess()
-		if err == nil {
-			err = kit.New(launch.Abs(args[0]), chosen[0])
-		}
-		if err != nil {
+		if err := kit.New(launch.Abs(args[0]), chosen[0]); err != nil {
 			return err
 		}
 		linkSDK(cmd, launch, args)
@@ -52,14 +43,13 @@ func newPluginNew() *cobra.Command {
 		if filepath.IsLocal(path) {
 			path = "./" + filepath.ToSlash(filepath.Clean(path))
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), `created %s
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), `created %s
   dsh plugin test %[1]s   runs its tests
   dsh plugin dev %[1]s    runs it, and reloads it as you save
   dsh plugin add %[1]s    installs it
 `, termtext.Line(path))
 		return err
-	}
-	return cmd
+	})
 }
 
 // linkSDK readies for editors the folder that args name, and returns its path.
@@ -72,17 +62,10 @@ func linkSDK(cmd *cobra.Command, launch *home.Launch, args []string) string {
 }
 
 func newPluginDev() *cobra.Command {
-	l := newLauncher("headless")
-	cmd := &cobra.Command{Use: "dev [folder]", Short: "Run a plugin, reload it as you save, and call it by hand", Args: cobra.MaximumNArgs(1)}
-	for _, name := range []string{"profile", "patch", "cwd", "trace"} {
-		cmd.Flags().AddFlag(l.flags.Lookup(name))
-	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd := command("dev [folder]", "Run a plugin, reload it as you save, and call it by hand", "dsh plugin dev ./my-plugin")
+	l := launcherOn(cmd, "profile", "patch", "cwd", "trace")
+	return withLaunch(cmd, func(launch *home.Launch, args []string) error {
 		options, err := l.options(cmd)
-		if err != nil {
-			return err
-		}
-		launch, err := home.FromProcess()
 		if err != nil {
 			return err
 		}
@@ -90,42 +73,32 @@ func newPluginDev() *cobra.Command {
 			options.Launch.Cwd = ""
 		}
 		return kit.Dev(cmd.Context(), options, linkSDK(cmd, launch, args), cmd.InOrStdin(), cmd.OutOrStdout())
-	}
-	return cmd
+	})
 }
 
 func newPluginTest() *cobra.Command {
-	cmd := &cobra.Command{Use: "test [folder]", Short: "Run a plugin's tests in a real host, with no key", Args: cobra.MaximumNArgs(1)}
+	cmd := command("test [folder]", "Run a plugin's tests in a real host, with no key", "dsh plugin test ./my-plugin --run denies")
 	run := cmd.Flags().String("run", "", "run only the tests whose names match this `regexp`")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		launch, err := home.FromProcess()
-		if err == nil {
-			err = kit.Test(cmd.Context(), launch, linkSDK(cmd, launch, args), *run, cmd.OutOrStdout())
-		}
+	return withLaunch(cmd, func(launch *home.Launch, args []string) error {
+		err := kit.Test(cmd.Context(), launch, linkSDK(cmd, launch, args), *run, cmd.OutOrStdout())
 		if errors.Is(err, kit.ErrFailed) {
 			return exitCode(1)
 		}
 		return err
-	}
-	return cmd
+	})
 }
 
 func newPluginBuild() *cobra.Command {
-	cmd := &cobra.Command{Use: "build <folder>...", Short: "Make a dsh that has Go plugins compiled in", Args: needs("build <folder>...")}
+	cmd := command("build <folder>...", "Make a dsh that has Go plugins compiled in", "dsh plugin build ./one ./two -o my-dsh")
 	output := cmd.Flags().StringP("output", "o", "my-dsh", "the `file` to write")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		launch, err := home.FromProcess()
-		if err != nil {
-			return err
-		}
+	return withLaunch(cmd, func(launch *home.Launch, args []string) error {
 		for i, dir := range args {
 			args[i] = launch.Abs(dir)
 		}
 		if err := kit.Compile(cmd.Context(), launch, source, args, launch.Abs(*output), cmd.ErrOrStderr()); err != nil {
 			return err
 		}
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), "built", termtext.Line(*output))
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), "built", termtext.Line(*output))
 		return err
-	}
-	return cmd
+	})
 }

@@ -35,11 +35,13 @@ func newLauncher(profile string) *launcher {
 	return l
 }
 
-// addTo makes the flags known to the help and the completions of cmd.
-func (l *launcher) addTo(cmd *cobra.Command) {
-	cmd.Flags().AddFlagSet(l.flags)
-	_ = cmd.MarkFlagFilename("patch", "yml", "yaml") // these fail only for a flag that is not there
-	_ = cmd.MarkFlagDirname("cwd")
+// launcherOn gives cmd some of the flags, for the profile of dsh run by default.
+func launcherOn(cmd *cobra.Command, names ...string) *launcher {
+	l := newLauncher("headless")
+	for _, name := range names {
+		cmd.Flags().AddFlag(l.flags.Lookup(name))
+	}
+	return l
 }
 
 // parse takes the launcher's flags out of args, up to any "--", and returns the
@@ -136,19 +138,4 @@ func (l *launcher) launch(cmd *cobra.Command, args []string) error {
 		return exitCode(code)
 	}
 	return err
-}
-
-// shortcut returns a command that stands for "dsh --profile <profile>".
-func shortcut(profile string, cmd *cobra.Command) *cobra.Command {
-	l := newLauncher(profile)
-	l.addTo(cmd)
-	cmd.DisableFlagParsing = true
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		rest, err := l.parse(args)
-		if err != nil {
-			return err
-		}
-		return l.launch(cmd, rest)
-	}
-	return cmd
 }

@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,31 +15,23 @@ import (
 )
 
 func newMCP() *cobra.Command {
-	cmd := &cobra.Command{Use: "mcp", Short: "Add, list and log in to MCP servers", Args: cobra.NoArgs}
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	cmd.AddCommand(newMCPAdd(), newMCPRemove(), newMCPList(), newMCPLogin(), newMCPLogout())
-	return cmd
+	return group(command("mcp", "Add, list and log in to MCP servers", "dsh mcp add docs https://example.com/mcp", "dsh mcp list"),
+		newMCPAdd(), newMCPRemove(), newMCPList(), newMCPLogin(), newMCPLogout())
 }
 
 func newMCPAdd() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "add [flags] <name> (<url> | -- <command> [arguments])",
-		Short: "Add a server",
-		Example: `  dsh mcp add everything -- npx -y @modelcontextprotocol/server-everything
-  dsh mcp add docs https://example.com/mcp --header "Authorization: Bearer ..."`,
-	}
+	cmd := command("add [flags] <name> <url|command> [argument]...", "Add a server",
+		"dsh mcp add everything -- npx -y @modelcontextprotocol/server-everything",
+		`dsh mcp add docs https://example.com/mcp --header "Authorization: Bearer ..."`)
 	var config mcp.Config
 	flags := cmd.Flags()
-	flags.StringVar(&config.Transport, "transport", "", "stdio, streamable-http or sse; a URL is taken for streamable-http")
+	flags.StringVar(&config.Transport, "transport", "", "the `kind`: stdio, streamable-http or sse; by default, as the target suggests")
 	flags.StringVar(&config.OAuth.ClientID, "client-id", "", "the OAuth client `id`, if the server does not give them out")
 	flags.IntVar(&config.OAuth.CallbackPort, "callback-port", 0, "the `port` of that client's redirect URL")
 	env := flags.StringArrayP("env", "e", nil, "give the command `NAME=value`; may be repeated")
 	headers := flags.StringArrayP("header", "H", nil, "send `\"Name: value\"` with each request; may be repeated")
 
 	return withLayer(cmd, func(launch *home.Launch, layer string, args []string) (err error) {
-		if len(args) < 2 {
-			return errors.New("give a name, and then a URL or a command; see dsh mcp add --help")
-		}
 		config.ServerName = args[0]
 		if config.Env, err = pairs("--env", *env, "="); err != nil {
 			return err
@@ -50,7 +39,7 @@ func newMCPAdd() *cobra.Command {
 		if config.Headers, err = pairs("--header", *headers, ":"); err != nil {
 			return err
 		}
-		if err := aim(&config, launch, args[1], args[2:]); err != nil {
+		if err := config.Aim(launch, args[1], args[2:]); err != nil {
 			return err
 		}
 		if err := mcp.Add(layer, config); err != nil {
@@ -59,30 +48,6 @@ func newMCPAdd() *cobra.Command {
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Added %s to %s; dsh mcp list tries it.\n", config.ServerName, layer)
 		return err
 	})
-}
-
-// aim sets the URL or the command of config.
-func aim(config *mcp.Config, launch *home.Launch, target string, args []string) error {
-	remote := strings.Contains(target, "://")
-	if config.Transport == "" && !remote {
-		config.Transport = mcp.Stdio
-	} else if config.Transport == "" || config.Transport == "http" {
-		config.Transport = mcp.HTTP
-	}
-	if config.Transport != mcp.Stdio {
-		if config.URL = target; len(args) > 0 || len(config.Env) > 0 {
-			return errors.New("a server with a URL takes no arguments and no --env")
-		}
-		return nil
-	}
-	if len(config.Headers) > 0 {
-		return errors.New("a server that is a command takes no --header")
-	}
-	if filepath.Base(target) != target { // it must be the same program in every workspace
-		target = launch.Abs(target)
-	}
-	config.Command, config.Args = target, args
-	return nil
 }
 
 func pairs(flag string, given []string, separator string) (map[string]string, error) {
@@ -98,18 +63,14 @@ func pairs(flag string, given []string, separator string) (map[string]string, er
 }
 
 func newMCPRemove() *cobra.Command {
-	cmd := &cobra.Command{Use: "remove <name>", Short: "Remove a server that add made", Args: cobra.ExactArgs(1)}
+	cmd := command("remove <name>", "Remove a server that add made", "dsh mcp remove docs")
 	return withLayer(cmd, func(_ *home.Launch, layer string, args []string) error { return mcp.Remove(layer, args[0]) })
 }
 
 // withLayer gives run the layer that dsh keeps for one profile, or for all.
 func withLayer(cmd *cobra.Command, run func(launch *home.Launch, layer string, args []string) error) *cobra.Command {
-	name := cmd.Flags().String("profile", "", "for the profile of this `name` alone")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		launch, err := home.FromProcess()
-		if err != nil {
-			return err
-		}
+	name := cmd.Flags().String("profile", "", "for the profile of this `name` alone, and not for every one")
+	return withLaunch(cmd, func(launch *home.Launch, args []string) (err error) {
 		p := profile.Shared(launch.Home)
 		if *name != "" {
 			if p, err = profile.Open(launch.Home, *name); err != nil {
@@ -117,17 +78,16 @@ func withLayer(cmd *cobra.Command, run func(launch *home.Launch, layer string, a
 			}
 		}
 		return run(launch, p.NativeLayer(), args)
-	}
-	return cmd
+	})
 }
 
 func newMCPList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "Connect to each server, and show how that went", Args: cobra.NoArgs}
+	cmd := command("list", "Connect to each server, and show how that went", "dsh mcp list --profile web")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return withService(cmd, mcp.Key, func(ctx context.Context, _ *host.Host, servers *mcp.Servers, _ []string) error {
 		list := servers.List(ctx, nil)
 		if *asJSON {
-			return json.NewEncoder(termtext.JSON(cmd.OutOrStdout())).Encode(list)
+			return printJSON(cmd, list)
 		}
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), mcp.Summary(list))
 		return err
@@ -135,7 +95,7 @@ func newMCPList() *cobra.Command {
 }
 
 func newMCPLogin() *cobra.Command {
-	cmd := &cobra.Command{Use: "login <name>", Short: "Log in to a server with OAuth", Args: cobra.ExactArgs(1)}
+	cmd := command("login <name>", "Log in to a server with OAuth", "dsh mcp login docs")
 	return withService(cmd, mcp.Key, func(ctx context.Context, h *host.Host, servers *mcp.Servers, args []string) error {
 		err := servers.Login(ctx, args[0], func(page string) {
 			fmt.Fprintf(cmd.OutOrStdout(), "To log in, open this page:\n%s\n", termtext.Line(page))
@@ -151,7 +111,7 @@ func newMCPLogin() *cobra.Command {
 }
 
 func newMCPLogout() *cobra.Command {
-	cmd := &cobra.Command{Use: "logout <name>", Short: "Forget a server's tokens", Args: cobra.ExactArgs(1)}
+	cmd := command("logout <name>", "Forget a server's tokens", "dsh mcp logout docs")
 	return withService(cmd, mcp.Key, func(ctx context.Context, _ *host.Host, servers *mcp.Servers, args []string) error {
 		return servers.Logout(ctx, args[0])
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dsh.local/plugins/memory"
+	"dsh.local/runtime/flags"
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/termtext"
 	"dsh.local/runtime/textfile"
@@ -15,10 +16,10 @@ import (
 
 func newMemory() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "memory",
-		Short: "Manage the notes that outlast a session",
-		Long:  "Manage the notes that outlast a session. A scope is user or project.\nA text of - is read from standard input.",
-		Args:  cobra.NoArgs,
+		Use:     "memory",
+		Short:   "Manage the notes that outlast a session",
+		Long:    "Manage the notes that outlast a session. A scope is user or project.\nA text of - is read from standard input.",
+		Example: `  dsh memory save project workflow.md "Use Bun for this project."` + "\n  dsh memory list",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := cmd.Help(); err != nil {
 				return err
@@ -36,13 +37,16 @@ func newMemory() *cobra.Command {
 }
 
 func newMemoryAction(action memory.Action) *cobra.Command {
-	cmd := &cobra.Command{Use: action.Name + " " + action.Args, Short: action.Summary}
+	sample := strings.NewReplacer("<scope>", "project", "[scope]", "project", "<path>", "workflow.md", "<text>", `"Use Bun."`, "<words>", "bun", " [offset]", "")
+	cmd := command(action.Name+" "+action.Args, action.Summary, "dsh memory "+action.Name+" "+sample.Replace(action.Args))
+	cmd.Args = cobra.ArbitraryArgs // the manager counts them
 	request := memory.Request{Action: action.Name}
 	if action.Name == "edit" || action.Name == "delete" {
 		cmd.Flags().StringVar(&request.Version, "version", "", "the `version` that read gave")
+		cmd.Example += " --version 3f9c1a7be204"
 	}
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help, or put -- before a text that starts with a dash", err, cmd.CommandPath())
+		return flags.Explain(err, cmd.Flags(), "see "+cmd.CommandPath()+" --help, or put -- before a text that starts with a dash")
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request.Args = args

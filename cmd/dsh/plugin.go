@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,93 +11,83 @@ import (
 )
 
 func newPlugin() *cobra.Command {
-	cmd := group("plugin", "Install, manage and write plugins")
-	cmd.Example = `  dsh plugin add some-plugin@^1              from npm, for every profile
-  dsh plugin add github:owner/repo#v2        from git
-  dsh plugin --profile web add ./my-plugin   a folder or a .js or .ts file, linked
-  dsh plugin add example.com/plugin@v1.2.0   a Go module
-  dsh plugin new my-plugin --ts              start your own`
-	name := cmd.PersistentFlags().String("profile", "", "the profile to change (default: every profile)")
-	asJSON := cmd.PersistentFlags().Bool("json", false, "print the plugins as JSON")
+	cmd := group(&cobra.Command{
+		Use:   "plugin",
+		Short: "Install, manage and write plugins",
+		Example: `  dsh plugin add some-plugin   install one
+  dsh plugin list              see what is installed
+  dsh plugin new mine --ts     start your own`,
+	}, newPluginNew(), newPluginDev(), newPluginTest(), newPluginBuild())
 
-	verb := func(use, short string, aliases []string, args cobra.PositionalArgs, run func(*cobra.Command, *install.Installer, *install.Printer, []string) error) {
-		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Aliases: aliases, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
-			launch, err := home.FromProcess()
-			if err != nil {
-				return err
-			}
-			in, err := host.NewInstaller(launch, *name)
-			if err != nil {
-				return err
-			}
-			printer := &install.Printer{Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr(), JSON: *asJSON}
-			in.Progress = printer.Progress
-			defer printer.Clear()
-			return run(cmd, in, printer, args)
-		}})
-	}
-	installs := func(use, short string, aliases []string, args cobra.PositionalArgs, do func(*install.Installer, context.Context, ...string) ([]install.Plugin, error)) {
-		verb(use, short, aliases, args, func(cmd *cobra.Command, in *install.Installer, printer *install.Printer, args []string) error {
-			plugins, err := do(in, cmd.Context(), args...)
-			if err != nil {
-				return err
-			}
-			return printer.Installed(plugins)
-		})
-	}
-	changes := func(use, short string, aliases []string, do func(*install.Installer, context.Context, ...string) error) {
-		verb(use, short, aliases, needs(use), func(cmd *cobra.Command, in *install.Installer, printer *install.Printer, args []string) error {
-			if err := do(in, cmd.Context(), args...); err != nil {
-				return err
-			}
-			printer.Done(cmd.Name()+"d", args)
-			return nil
-		})
-	}
+	add := command("add <spec>...", "Install plugins",
+		"dsh plugin add some-plugin@^1              from npm, for every profile",
+		"dsh plugin add github:owner/repo#v2        from git",
+		"dsh plugin add --profile web ./my-plugin   a folder or a .js or .ts file, linked",
+		"dsh plugin add example.com/plugin@v1.2.0   a Go module")
+	update := command("update [plugin]...", "Install the newest that each plugin's spec allows", "dsh plugin update", "dsh plugin update some-plugin")
+	restore := command("install [spec]...", "Install what the manifest and the lock file list, or else add", "dsh plugin install --profile web")
+	remove := command("remove <plugin>...", "Remove plugins", "dsh plugin remove some-plugin")
+	enable := command("enable <plugin>...", "Switch plugins or rows on", "dsh plugin enable some-plugin")
+	disable := command("disable <plugin>...", "Switch plugins or rows off, even broken ones", "dsh plugin disable --profile web some-plugin")
+	list := command("list", "List the installed plugins", "dsh plugin list --profile web")
+	update.Aliases, restore.Aliases, remove.Aliases, list.Aliases = []string{"up"}, []string{"i"}, []string{"rm", "uninstall"}, []string{"ls"}
 
-	installs("add <spec>...", "Install plugins", nil, needs("add <spec>..."), (*install.Installer).Add)
-	installs("update [name]...", "Install the newest that each plugin's spec allows", []string{"up"}, cobra.ArbitraryArgs, (*install.Installer).Update)
-	installs("install", "Install what the manifest and the lock file list", []string{"i"}, cobra.ArbitraryArgs,
-		func(in *install.Installer, ctx context.Context, specs ...string) ([]install.Plugin, error) {
+	cmd.AddCommand(
+		installing(add, (*install.Installer).Add),
+		installing(update, (*install.Installer).Update),
+		installing(restore, func(in *install.Installer, ctx context.Context, specs ...string) ([]install.Plugin, error) {
 			if len(specs) > 0 { // as in npm and pnpm
 				return in.Add(ctx, specs...)
 			}
 			return in.Install(ctx)
-		})
-	changes("remove <name>...", "Remove plugins", []string{"rm", "uninstall"}, (*install.Installer).Remove)
-	changes("enable <name>...", "Switch plugins or rows on", nil, (*install.Installer).Enable)
-	changes("disable <name>...", "Switch plugins or rows off, even broken ones", nil, (*install.Installer).Disable)
-	verb("list", "List the installed plugins", []string{"ls"}, cobra.NoArgs, func(_ *cobra.Command, in *install.Installer, printer *install.Printer, _ []string) error {
-		plugins, err := in.List()
-		if err != nil {
-			return err
-		}
-		return printer.List(plugins)
-	})
-	cmd.AddCommand(kitCommands()...)
+		}),
+		changing(remove, (*install.Installer).Remove),
+		changing(enable, (*install.Installer).Enable),
+		changing(disable, (*install.Installer).Disable),
+		withInstaller(list, func(in *install.Installer, printer *install.Printer, _ []string) error {
+			plugins, err := in.List()
+			if err != nil {
+				return err
+			}
+			return printer.List(plugins)
+		}),
+	)
+	// These may stand before the subcommand too, as upstream has it.
+	cmd.Flags().AddFlagSet(list.Flags())
 	return cmd
 }
 
-// group returns a command that only has subcommands, and fails without one.
-func group(use, short string) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
-		var names []string
-		for _, sub := range cmd.Commands() {
-			names = append(names, sub.Name())
+func installing(cmd *cobra.Command, do func(*install.Installer, context.Context, ...string) ([]install.Plugin, error)) *cobra.Command {
+	return withInstaller(cmd, func(in *install.Installer, printer *install.Printer, args []string) error {
+		plugins, err := do(in, cmd.Context(), args...)
+		if err != nil {
+			return err
 		}
-		if len(args) > 0 {
-			return fmt.Errorf("unknown command %q; %s has %s", args[0], cmd.CommandPath(), strings.Join(names, ", "))
-		}
-		return fmt.Errorf("%s needs one of %s", cmd.CommandPath(), strings.Join(names, ", "))
-	}}
+		return printer.Installed(plugins)
+	})
 }
 
-// needs checks the number of arguments against a usage line such as "copy <from> <to>".
-func needs(use string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if n := strings.Count(use, "<"); len(args) < n || len(args) > n && !strings.HasSuffix(use, "...") {
-			return fmt.Errorf("usage: %s %s", cmd.Parent().CommandPath(), use)
+func changing(cmd *cobra.Command, do func(*install.Installer, context.Context, ...string) error) *cobra.Command {
+	return withInstaller(cmd, func(in *install.Installer, printer *install.Printer, args []string) error {
+		if err := do(in, cmd.Context(), args...); err != nil {
+			return err
 		}
+		printer.Done(cmd.Name()+"d", args)
 		return nil
-	}
+	})
+}
+
+func withInstaller(cmd *cobra.Command, run func(*install.Installer, *install.Printer, []string) error) *cobra.Command {
+	name := cmd.Flags().String("profile", "", "for the profile of this `name` alone, and not for every one")
+	asJSON := cmd.Flags().Bool("json", false, "print the plugins as JSON")
+	return withLaunch(cmd, func(launch *home.Launch, args []string) error {
+		in, err := host.NewInstaller(launch, *name)
+		if err != nil {
+			return err
+		}
+		printer := &install.Printer{Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr(), JSON: *asJSON}
+		in.Progress = printer.Progress
+		defer printer.Clear()
+		return run(in, printer, args)
+	})
 }

@@ -13,41 +13,39 @@ import (
 )
 
 func newProfile() *cobra.Command {
-	cmd := group("profile", "List, create, copy and remove profiles")
-	// run returns the lines to print.
-	verb := func(use, short string, run func(ctx context.Context, home string, named []*profile.Profile) ([]string, error)) {
-		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: needs(use), RunE: func(cmd *cobra.Command, args []string) error {
-			launch, err := home.FromProcess()
-			if err != nil {
+	list := command("list", "List the profiles", "dsh profile list")
+	withLaunch(list, func(launch *home.Launch, _ []string) error {
+		names, err := profile.List(launch.Home)
+		for _, name := range names {
+			fmt.Fprintln(list.OutOrStdout(), termtext.Line(name))
+		}
+		return err
+	})
+	return group(command("profile", "List, create, copy and remove profiles", "dsh profile create review", `dsh --profile review "look at the last commit"`),
+		list,
+		withProfiles(command("create <new>", "Create a profile that can run a task", "dsh profile create review"), "created",
+			func(ctx context.Context, p []*profile.Profile) error { return install.CreateProfile(ctx, p[0]) }),
+		withProfiles(command("copy <profile> <new>", "Copy a profile with its patches and plugins", "dsh profile copy web web-trial"), "created",
+			func(ctx context.Context, p []*profile.Profile) error { return install.CopyProfile(ctx, p[0], p[1]) }),
+		withProfiles(command("remove <profile>", "Delete a profile with its patches and plugins", "dsh profile remove web-trial"), "removed",
+			func(ctx context.Context, p []*profile.Profile) error { return install.RemoveProfile(ctx, p[0]) }),
+	)
+}
+
+// withProfiles gives run the profiles that the arguments name, and then prints
+// what was done to the last.
+func withProfiles(cmd *cobra.Command, done string, run func(context.Context, []*profile.Profile) error) *cobra.Command {
+	return withLaunch(cmd, func(launch *home.Launch, args []string) (err error) {
+		named := make([]*profile.Profile, len(args))
+		for i, name := range args {
+			if named[i], err = profile.Named(launch.Home, name); err != nil {
 				return err
 			}
-			named := make([]*profile.Profile, len(args))
-			for i, name := range args {
-				if named[i], err = profile.Named(launch.Home, name); err != nil {
-					return err
-				}
-			}
-			lines, err := run(cmd.Context(), launch.Home, named)
-			if err != nil {
-				return err
-			}
-			for _, line := range lines {
-				fmt.Fprintln(cmd.OutOrStdout(), termtext.Line(line))
-			}
-			return nil
-		}})
-	}
-	verb("list", "List the profiles", func(_ context.Context, home string, _ []*profile.Profile) ([]string, error) {
-		return profile.List(home)
+		}
+		if err := run(cmd.Context(), named); err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), done, termtext.Line(named[len(named)-1].Dir))
+		return err
 	})
-	verb("create <name>", "Create a profile that can run a task", func(ctx context.Context, _ string, p []*profile.Profile) ([]string, error) {
-		return []string{"created " + p[0].Dir}, install.CreateProfile(ctx, p[0])
-	})
-	verb("copy <from> <to>", "Copy a profile with its patches and plugins", func(ctx context.Context, _ string, p []*profile.Profile) ([]string, error) {
-		return []string{"created " + p[1].Dir}, install.CopyProfile(ctx, p[0], p[1])
-	})
-	verb("remove <name>", "Delete a profile with its patches and plugins", func(ctx context.Context, _ string, p []*profile.Profile) ([]string, error) {
-		return []string{"removed " + p[0].Dir}, install.RemoveProfile(ctx, p[0])
-	})
-	return cmd
 }

@@ -13,7 +13,7 @@ import (
 
 func newReplay() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "replay <id>",
+		Use:   "replay [id]",
 		Short: "Rebuild a session's requests, send one again, or rerun it offline",
 		Example: `  dsh replay ID                       list the requests, and what each shares with the last
   dsh replay ID -r 3 > request.json   print the third
@@ -27,11 +27,11 @@ func newReplay() *cobra.Command {
 	offline := cmd.Flags().Bool("offline", false, "rerun the session; the exit code is 1 if a request differs")
 	cmd.MarkFlagsMutuallyExclusive("request", "file", "offline")
 	cmd.MarkFlagsMutuallyExclusive("send", "offline")
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if *file != "" {
-			return cobra.MaximumNArgs(1)(cmd, args)
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if *file == "" && len(args) == 0 {
+			return usageError(cmd, "needs the id of a session, or --file")
 		}
-		return oneSession(cmd, args)
+		return nil
 	}
 
 	return withArchive(cmd, func(ctx context.Context, h *host.Host, a *archive.Archive, args []string) error {

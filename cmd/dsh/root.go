@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -38,7 +38,7 @@ func newRoot(args []string) *cobra.Command {
 	l := newLauncher("")
 	boots := l.namesProfile(args)
 	root := &cobra.Command{
-		Use:   "dsh [flags]",
+		Use:   "dsh [flags] [-- first message]",
 		Short: "A plugin host for AI agents",
 		Long: "dsh is a plugin host for AI agents. It runs the profiles, patches and plugins\n" +
 			"of DeepSeek Harness, and needs no Node.\n\n" +
@@ -54,7 +54,7 @@ func newRoot(args []string) *cobra.Command {
 		SilenceUsage:       true,
 	}
 	version := l.flags.BoolP("version", "V", false, "print the version")
-	l.addTo(root)
+	root.Flags().AddFlagSet(l.flags)
 	new(tui.Flags).Declare(root.Flags()) // for help and completions; the plugin reads them
 	root.RunE = func(cmd *cobra.Command, args []string) error {
 		rest, err := l.parse(args)
@@ -81,11 +81,12 @@ func newRoot(args []string) *cobra.Command {
 		root.CompletionOptions.DisableDefaultCmd = true
 	} else {
 		root.AddCommand(commands()...)
+		explainMistakes(root)
+	}
+	if len(args) > 0 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd) {
+		offerCompletions(root)
 	}
 	root.SetArgs(args)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
 	return root
 }
 
@@ -102,17 +103,13 @@ func opensTerminal(root *cobra.Command, args []string) bool {
 func withoutProfile(root *cobra.Command, args []string) error {
 	switch {
 	case len(args) == 0:
-		root.SetOut(root.ErrOrStderr())
-		return errors.Join(root.Help(), exitCode(1))
+		return helpAndFail(root)
 	case args[0] == "-h" || args[0] == "--help":
 		return root.Help()
 	}
-	var names []string
-	for _, command := range root.Commands() {
-		names = append(names, command.Name())
+	if err := root.Flags().Parse(args[:1]); err != nil {
+		return root.FlagErrorFunc()(root, err)
 	}
-	if hint := suggest.Hint(args[0], names); hint != "" {
-		return fmt.Errorf("unknown command %q%s", args[0], hint)
-	}
-	return fmt.Errorf(`unknown command or flag %q; a task goes after "dsh run", and dsh --help lists the rest`, args[0])
+	hint := cmp.Or(suggest.Hint(args[0], subcommands(root)), `; a task goes after "dsh run", and dsh --help lists the rest`)
+	return fmt.Errorf("unknown command %q%s", args[0], hint)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -12,60 +11,21 @@ import (
 	"dsh.local/profiles/host"
 )
 
-// withArchive is withHost for a command that reads stored sessions.
-func withArchive(cmd *cobra.Command, run func(ctx context.Context, h *host.Host, a *archive.Archive, args []string) error) *cobra.Command {
-	return withHost(cmd, func(ctx context.Context, h *host.Host, args []string) error {
-		a, err := archive.Open(h.Root)
-		if err != nil {
-			return err
-		}
-		return run(ctx, h, a, args)
-	})
-}
-
-// withHost makes cmd boot a profile, without its application, around run.
-func withHost(cmd *cobra.Command, run func(ctx context.Context, h *host.Host, args []string) error) *cobra.Command {
-	l := newLauncher("headless")
-	for _, name := range []string{"profile", "patch", "cwd", "safe"} {
-		cmd.Flags().AddFlag(l.flags.Lookup(name))
-	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		options, err := l.options(cmd)
-		if err != nil {
-			return err
-		}
-		h, err := host.Start(cmd.Context(), options)
-		if err != nil {
-			return err
-		}
-		err = run(cmd.Context(), h, args)
-		return errors.Join(err, h.Close(context.WithoutCancel(cmd.Context())))
-	}
-	return cmd
-}
-
-func oneSession(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 || args[0] == "" {
-		return fmt.Errorf("%s takes the id of one session, or its first characters; dsh sessions list shows them", cmd.CommandPath())
-	}
-	return nil
-}
-
 func newSessions() *cobra.Command {
-	cmd := &cobra.Command{
+	return group(&cobra.Command{
 		Use:   "sessions",
 		Short: "List, show, search, export and fork stored sessions",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newSessionsList(), newSessionsShow(), newSessionsSearch(), newSessionsExport(), newSessionsFork())
-	return cmd
+		Long:  "List, show, search, export and fork stored sessions.\nAn id may be cut to its first characters.",
+		Example: `  dsh sessions list
+  dsh sessions search "race condition"
+  dsh sessions show 3f9c`,
+	}, newSessionsList(), newSessionsShow(), newSessionsSearch(), newSessionsExport(), newSessionsFork())
 }
 
 // queryFlags adds the flags that select sessions.
 func queryFlags(cmd *cobra.Command) func(*host.Host) archive.Query {
 	all := cmd.Flags().BoolP("all", "a", false, "include every folder, and subagents")
-	limit := cmd.Flags().UintP("limit", "n", 50, "print at most this many; 0 for no limit")
+	limit := cmd.Flags().UintP("limit", "n", 50, "print at most this `number`; 0 for no limit")
 	asJSON := cmd.Flags().Bool("json", false, "print one JSON object a line")
 	return func(h *host.Host) archive.Query {
 		q := archive.Query{Limit: int(*limit), JSON: *asJSON}
@@ -84,7 +44,7 @@ func nothingFound(cmd *cobra.Command, q archive.Query, what string) {
 }
 
 func newSessionsList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List this folder's sessions, the latest first", Args: cobra.NoArgs}
+	cmd := command("list", "List this folder's sessions, the latest first", "dsh sessions list --all --limit 10")
 	query := queryFlags(cmd)
 	return withArchive(cmd, func(ctx context.Context, h *host.Host, a *archive.Archive, _ []string) error {
 		q := query(h)
@@ -99,7 +59,7 @@ func newSessionsList() *cobra.Command {
 }
 
 func newSessionsSearch() *cobra.Command {
-	cmd := &cobra.Command{Use: "search <text>", Short: "Find text in this folder's sessions, whatever its case"}
+	cmd := command("search <text>...", "Find text in this folder's sessions, whatever its case", `dsh sessions search "race condition"`)
 	query := queryFlags(cmd)
 	return withArchive(cmd, func(ctx context.Context, h *host.Host, a *archive.Archive, args []string) error {
 		q := query(h)
@@ -115,7 +75,7 @@ func newSessionsSearch() *cobra.Command {
 }
 
 func newSessionsShow() *cobra.Command {
-	cmd := &cobra.Command{Use: "show <id>", Short: "Print a session for reading", Args: oneSession}
+	cmd := command("show <id>", "Print a session for reading", "dsh sessions show 3f9c --full")
 	full := cmd.Flags().Bool("full", false, "do not shorten calls, results and reasoning")
 	return withArchive(cmd, func(ctx context.Context, _ *host.Host, a *archive.Archive, args []string) error {
 		return a.Show(ctx, cmd.OutOrStdout(), args[0], *full)
@@ -123,16 +83,16 @@ func newSessionsShow() *cobra.Command {
 }
 
 func newSessionsExport() *cobra.Command {
-	cmd := &cobra.Command{Use: "export <id>", Short: "Print a whole session, without its secrets", Args: oneSession}
-	format := cmd.Flags().String("format", "jsonl", "jsonl or md")
+	cmd := command("export <id>", "Print a whole session, without its secrets", "dsh sessions export 3f9c --format md > session.md")
+	format := cmd.Flags().String("format", "jsonl", "the `format`: jsonl or md")
 	return withArchive(cmd, func(ctx context.Context, _ *host.Host, a *archive.Archive, args []string) error {
 		return a.Export(ctx, cmd.OutOrStdout(), args[0], *format)
 	})
 }
 
 func newSessionsFork() *cobra.Command {
-	cmd := &cobra.Command{Use: "fork <id>", Short: "Copy a session to a new one, and print its id", Args: oneSession}
-	turn := cmd.Flags().Int("turn", 0, "copy only up to the end of this turn")
+	cmd := command("fork <id>", "Copy a session to a new one, and print its id", `dsh --resume "$(dsh sessions fork 3f9c --turn 2)"`)
+	turn := cmd.Flags().Int("turn", 0, "copy only up to the end of the turn with this `number`")
 	return withArchive(cmd, func(ctx context.Context, _ *host.Host, a *archive.Archive, args []string) error {
 		id, err := a.Fork(ctx, args[0], *turn)
 		if err == nil {

@@ -4,34 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"dsh.local/runtime/flags"
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/termtext"
 	"dsh.local/runtime/textfile"
 )
 
-const usage = `Do one task, print the answer and exit.
+// The parts of the help of "dsh run".
+const (
+	About = "Do one task, print the answer and exit.\n\n" +
+		"The task is the words given, or else standard input. The word - adds standard input\n" +
+		`to the others. A task such as "/permission" runs that command without the model.`
 
-Usage:
-  dsh run [flags] [task...]
-
-The task is the words given, or else standard input. The word - adds standard
-input to the others. A task such as "/permission" runs that command without the model.
-
-Examples:
-  dsh run "fix the failing test"
+	Examples = `  dsh run "fix the failing test"
   git diff | dsh run "review this" -
-  dsh run --continue "now add a test for it"
-
-Flags:
-%s
-The flags --profile, --patch, --cwd and --safe of dsh --help apply too.
-`
+  dsh run --continue "now add a test for it"`
+)
 
 // Flags are the run's own flags.
 type Flags struct {
@@ -47,18 +40,16 @@ func (f *Flags) Declare(set *pflag.FlagSet) {
 
 // parse returns the run that the command line asks for, or nil if that was help.
 func (r *runner) parse(ctx context.Context) (*Run, error) {
-	set := pflag.NewFlagSet("dsh run", pflag.ContinueOnError)
-	set.SetOutput(io.Discard)
-	set.SortFlags = false
+	set := flags.NewSet()
 	r.flags.Declare(set)
 	Declaring.Emit(ctx, r.c, set)
 	err := set.Parse(home.ArgsKey.Get(r.c).Get())
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
-		_, err = fmt.Fprintf(r.console.Out, usage, set.FlagUsages())
+		_, err = fmt.Fprintf(r.console.Out, "%s\n\nUsage:\n  dsh run [flags] [task...]\n\nExamples:\n%s\n\nFlags:\n%s", About, Examples, set.FlagUsages())
 		return nil, err
 	case err != nil:
-		return nil, fmt.Errorf("%w; see dsh run --help, or put -- before a task that starts with a dash", err)
+		return nil, flags.Explain(err, set, "see dsh run --help, or put -- before a task that starts with a dash")
 	}
 	run, err := r.flags.Resolve(ctx, r.c, set)
 	if err != nil {

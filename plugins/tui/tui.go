@@ -21,6 +21,7 @@ import (
 	"dsh.local/plugins/headless"
 	"dsh.local/plugins/presets"
 	"dsh.local/runtime/cordis"
+	"dsh.local/runtime/flags"
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/termtext"
 )
@@ -121,22 +122,20 @@ func run(ctx context.Context, c *cordis.Context, console *home.Console, config C
 
 // parse returns what the command line asks for, or nil if that was help.
 func parse(ctx context.Context, c *cordis.Context, out io.Writer) (*headless.Run, error) {
-	var flags Flags
-	set := pflag.NewFlagSet("dsh", pflag.ContinueOnError)
-	set.SetOutput(io.Discard)
-	set.SortFlags = false
-	flags.Declare(set)
+	var given Flags
+	set := flags.NewSet()
+	given.Declare(set)
 	if err := set.Parse(home.ArgsKey.Get(c).Get()); errors.Is(err, pflag.ErrHelp) {
 		_, err = fmt.Fprintf(out, "Talk to the agent in this terminal.\n\nUsage:\n  dsh [flags] [-- first message]\n\nFlags:\n%s", set.FlagUsages())
 		return nil, err
 	} else if err != nil {
-		return nil, fmt.Errorf("%w; see dsh --help", err)
+		return nil, flags.Explain(err, set, "see dsh --help")
 	}
-	wish, err := flags.Resolve(ctx, c, set)
+	wish, err := given.Resolve(ctx, c, set)
 	if err != nil {
 		return nil, err
 	}
-	persona, err := flags.Template.Setup(home.Key.Get(c))
+	persona, err := given.Template.Setup(home.Key.Get(c))
 	wish.Setup, wish.Task = append(wish.Setup, persona), strings.Join(set.Args(), " ")
 	return wish, err
 }

@@ -5,25 +5,19 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"sync/atomic"
 
 	"github.com/spf13/pflag"
 
 	"dsh.local/runtime/cordis"
+	"dsh.local/runtime/flags"
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/termtext"
 )
 
-const usage = `Serve the browser interface, and the routes of plugins, on loopback.
-
-Usage:
-  dsh web [flags]
-
-Flags:
-%s
-The flags --patch, --cwd and --safe of dsh --help apply too.
-`
+// About heads the help of "dsh web".
+const About = "Serve the browser interface, and the routes of plugins, on loopback.\n" +
+	"The address that it prints has a token, which is new each time."
 
 // StartupKey names the service that [StartupPlugin] provides.
 var StartupKey = cordis.NewKey[*Startup]("webStartup")
@@ -55,7 +49,7 @@ func (s *Startup) redeem(given string) bool { return equal(given, s.ticket) && !
 // StartupPlugin reads the command line.
 var StartupPlugin = cordis.Define("web-startup", func(c *cordis.Context, _ cordis.NoConfig) error {
 	s := &Startup{token: rand.Text(), ticket: rand.Text()}
-	set := pflag.NewFlagSet("dsh web", pflag.ContinueOnError)
+	set := flags.NewSet()
 	err := s.parse(set, home.ArgsKey.Get(c).Get())
 	console, attended := home.ConsoleKey.Lookup(c)
 	if err != nil || !attended && s.Port == nil {
@@ -69,31 +63,41 @@ var StartupPlugin = cordis.Define("web-startup", func(c *cordis.Context, _ cordi
 		case err == nil || !attended:
 			return nil, err
 		case errors.Is(err, pflag.ErrHelp):
-			fmt.Fprintf(console.Out, usage, set.FlagUsages())
+			fmt.Fprintf(console.Out, "%s\n\nUsage:\n  dsh web [flags]\n\nFlags:\n%s", About, set.FlagUsages())
 			return &home.Exit{}, nil
 		}
-		fmt.Fprintf(console.Err, "dsh: %s; see dsh web --help\n", termtext.Line(err.Error()))
+		fmt.Fprintln(console.Err, "dsh:", termtext.Line(flags.Explain(err, set, "see dsh web --help").Error()))
 		return &home.Exit{Code: 1}, nil
 	}, cordis.Prepend)
 	return StartupKey.Provide(c, s)
 }, cordis.Inject(home.ArgsKey))
 
+// Flags are the application's own flags.
+type Flags struct {
+	Config
+	NoOpen       bool
+	TrustedHosts []string
+}
+
+// Declare adds the flags to set.
+func (f *Flags) Declare(set *pflag.FlagSet) {
+	f.Defaults()
+	set.StringVar(&f.Host, "host", f.Host, "listen on this loopback `address`")
+	set.IntVar(&f.Port, "port", f.Port, "listen on this `port`; 0 picks a free one")
+	set.BoolVar(&f.NoOpen, "no-open", false, "do not open the browser")
+	set.StringArrayVar(&f.TrustedHosts, "trusted-host", nil, "also answer to these `hosts`, each a host or host:port")
+}
+
 func (s *Startup) parse(set *pflag.FlagSet, args []string) error {
-	set.SetOutput(io.Discard)
-	set.SortFlags = false
-	var asked Config
-	asked.Defaults()
-	set.StringVar(&asked.Host, "host", asked.Host, "listen on this loopback `address`")
-	set.IntVar(&asked.Port, "port", asked.Port, "listen on this `port`; 0 picks a free one")
-	noOpen := set.Bool("no-open", false, "do not open the browser")
-	set.StringArrayVar(&s.TrustedHosts, "trusted-host", nil, "also answer to these `hosts`, each a host or host:port")
+	var asked Flags
+	asked.Declare(set)
 	if err := set.Parse(args); err != nil {
 		return err
 	}
-	if set.NArg() > 0 && s.TrustedHosts == nil {
+	if set.NArg() > 0 && asked.TrustedHosts == nil {
 		return fmt.Errorf("unexpected argument %q", set.Arg(0))
 	}
-	s.OpenBrowser, s.TrustedHosts = !*noOpen, append(s.TrustedHosts, set.Args()...)
+	s.OpenBrowser, s.TrustedHosts = !asked.NoOpen, append(asked.TrustedHosts, set.Args()...)
 	if set.Changed("host") {
 		s.Host = asked.Host
 	}

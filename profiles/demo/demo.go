@@ -64,7 +64,7 @@ func Run(ctx context.Context, env map[string]string, out io.Writer) (err error) 
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, d.host.Close(context.WithoutCancel(ctx))) }()
+	defer func() { err = errors.Join(err, d.host.Shutdown(ctx)) }()
 	return d.play(ctx)
 }
 

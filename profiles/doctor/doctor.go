@@ -59,7 +59,7 @@ func Examine(ctx context.Context, options host.Options, offline bool) *Report {
 		r.add(Problem{Message: "the profile cannot boot: " + err.Error()})
 		return r
 	}
-	defer h.Close(context.WithoutCancel(ctx))
+	defer func() { _ = h.Shutdown(ctx) }() // the report is about loading
 
 	found := h.Loader.Report(ctx)
 	for _, problem := range found.Problems {

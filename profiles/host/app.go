@@ -24,19 +24,24 @@ func Main(ctx context.Context, options Options) (code int, err error) {
 	}
 	code, err = h.Serve(ctx)
 	resident.Trim() // unloading runs other code
+	return code, errors.Join(err, h.Shutdown(ctx))
+}
 
-	// A cleanup that never ends must not keep the process, nor undo a finished task.
+// Shutdown is [Host.Close] for a process that is about to exit, even because ctx
+// has ended. A cleanup that never ends must not keep the process, nor undo a
+// finished task, so it is named in the log and left.
+func (h *Host) Shutdown(ctx context.Context) error {
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeLimit)
 	defer cancel()
 	if unclosed := h.Close(closing); closing.Err() == nil {
-		return code, errors.Join(err, unclosed)
+		return unclosed
 	}
 	for _, row := range h.Root.Fiber().Inspect().Children {
 		if row.State == cordis.Unloading {
 			h.Root.LoggerFor(row.Owner).Warn(fmt.Sprintf("its cleanup has not ended after %s; exiting without it", closeLimit))
 		}
 	}
-	return code, err
+	return nil
 }
 
 // Serve runs the profile's application until it ends, a plugin calls appExit, or
