@@ -4,9 +4,8 @@ import (
 	"runtime"
 
 	"dsh.local/plugins/acp"
-	"dsh.local/plugins/agent/defaultmodel"
 	"dsh.local/plugins/agent/loop"
-	"dsh.local/plugins/agent/modelcmd"
+	"dsh.local/plugins/agent/modelchoice"
 	"dsh.local/plugins/approval"
 	"dsh.local/plugins/attachments"
 	"dsh.local/plugins/code"
@@ -36,9 +35,7 @@ import (
 	"dsh.local/plugins/sandbox"
 	"dsh.local/plugins/sdk"
 	"dsh.local/plugins/session"
-	"dsh.local/plugins/session/changes"
 	"dsh.local/plugins/session/jsonl"
-	"dsh.local/plugins/session/projection"
 	"dsh.local/plugins/session/query"
 	"dsh.local/plugins/session/title"
 	"dsh.local/plugins/settings"
@@ -103,15 +100,15 @@ func plugins() map[string]*cordis.Plugin {
 		ds + "llm":                 llm.Plugin,
 		ds + "llm-deepseek":        deepseek.Plugin,
 		ds + "llm-pi-ai":           providers.Plugin,
-		"dsh:command-model":        modelcmd.Plugin,
+		"dsh:command-model":        modelchoice.Command,
 		ds + "llm-retry":           retry.Plugin,
-		ds + "agent-default-model": defaultmodel.Plugin,
+		ds + "agent-default-model": modelchoice.Default,
 
 		// Sessions.
 		ds + "session":                   session.Plugin,
 		ds + "session-persistence-jsonl": jsonl.Plugin,
 		ds + "session-title":             title.Plugin,
-		"dsh:session-changes":            changes.Plugin,
+		"dsh:session-changes":            trace.Changes,
 
 		// The agent.
 		ds + "tools":              tools.Plugin,
@@ -207,8 +204,8 @@ func plugins() map[string]*cordis.Plugin {
 		ds + "workspace":                workspace.Plugin,
 		ds + "spill-local":              spill.Plugin,
 		ds + "session-query-sqlite":     query.Plugin,
-		ds + "session-projection":       projection.Plugin,
-		ds + "session-projection-cache": projection.Cache,
+		ds + "session-projection":       session.Projections,
+		ds + "session-projection-cache": session.ProjectionCache,
 
 		// Hooks.
 		"dsh:forge":              forge.Plugin,

@@ -13,7 +13,6 @@ import (
 	"dsh.local/plugins/prompt"
 	"dsh.local/plugins/sandbox"
 	"dsh.local/plugins/session"
-	"dsh.local/plugins/session/projection"
 	"dsh.local/plugins/session/title"
 	"dsh.local/plugins/settings"
 	"dsh.local/plugins/skills"
@@ -46,7 +45,7 @@ func Packages(launch *home.Launch) []hostpkg.Package {
 		mcp.Package,
 		loader.Package,
 		presets.Package,
-		projection.Package,
+		session.ProjectionPackage,
 		prompt.Package,
 		sandbox.Package(launch),
 		session.Package(),

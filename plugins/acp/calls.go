@@ -29,7 +29,8 @@ func (t *thread) outcome(event *session.Event, result llm.Block) toolCall {
 	shown := toolCall{Update: "tool_call_update", ID: result.ToolCallID, Status: "failed"}
 	if log := t.Agent.Session(); !result.IsError {
 		shown.Status = "completed"
-		if call, ok := callOf(log.SnapshotEvents(0, &event.Seq), result.ToolCallID); ok {
+		records := log.Records()
+		if call, ok := callOf(records[:len(records)-len(session.Since(records, event.Seq))], result.ToolCallID); ok {
 			shown.Content = describe(call, log.Header().Cwd).Content
 		}
 	}

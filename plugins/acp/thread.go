@@ -75,7 +75,7 @@ func (t *thread) prompt(ctx context.Context, in input) (string, error) {
 		err = errors.Join(err, unsaved)
 	}
 
-	switch end, _ := session.TurnEnd.Last(log.Events()[first:]); {
+	switch end, _ := session.TurnEnd.Last(session.Since(log.Records(), first)); {
 	case ctx.Err() != nil || end.Reason.Kind == session.EndAborted:
 		return "cancelled", nil
 	case err != nil:
@@ -95,7 +95,7 @@ func (t *thread) prompt(ctx context.Context, in input) (string, error) {
 
 func (t *thread) askPermission(ctx context.Context, request approval.Request) approval.Outcome {
 	const allow, reject = "allow-once", "reject-once"
-	call, logged := callOf(request.Agent.Session().Events(), request.CallID)
+	call, logged := callOf(request.Agent.Session().Records(), request.CallID)
 	if !logged || call.Name != request.ToolName {
 		call = session.Call{CallID: cmp.Or(request.CallID, request.ToolName), Name: request.ToolName}
 	}

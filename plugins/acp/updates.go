@@ -37,7 +37,7 @@ func (t *thread) sendCommands() {
 func (t *thread) follow(scoped *cordis.Context, replay bool) {
 	log := t.Agent.Session()
 	if replay {
-		for _, event := range log.Events() {
+		for _, event := range log.Records() {
 			if message, ok := session.UserMessage.Read(event); ok && message != nil && message.Source.Kind() == "user" && original(event) {
 				t.sendText("user_message_chunk", llm.TextOf(message.Content))
 			}

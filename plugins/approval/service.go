@@ -67,7 +67,7 @@ type service struct {
 
 func (s *service) Policy(a agent.Agent) string {
 	if a != nil {
-		if chosen, ok := PolicyChanged.Last(a.Session().Events()); ok {
+		if chosen, ok := PolicyChanged.Latest(a.Session()); ok {
 			return chosen.Policy
 		}
 	}

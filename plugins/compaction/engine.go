@@ -167,12 +167,9 @@ func (e *engine) replace(ctx context.Context, j job, region history, result *Res
 }
 
 func openTurn(s session.Session) *int {
-	for _, e := range slices.Backward(s.Events()) {
-		if start, ok := session.TurnStart.Read(e); ok {
-			return &start.Turn
-		} else if e.Type == session.TurnEnd.Name {
-			break
-		}
+	start, began := session.TurnStart.Latest(s)
+	if end, ended := session.TurnEnd.Latest(s); !began || ended && end.Turn == start.Turn {
+		return nil
 	}
-	return nil
+	return &start.Turn
 }

@@ -53,7 +53,7 @@ func search(ctx context.Context, args searchArgs, call *tools.Call) (string, err
 	}
 	var lines []string
 	recalls := map[string]bool{} // calls of these tools, which would only find themselves
-	for _, e := range call.Agent.Session().Events() {
+	for _, e := range call.Agent.Session().Records() {
 		if e.SurfaceOp == nil || e.Replaces() {
 			continue
 		} else if ctx.Err() != nil {

@@ -53,7 +53,7 @@ func note(ctx context.Context, a agent.Agent, d Definition, change Change) error
 // definitions returns the versions that stand, oldest first, and how many
 // plugins there have ever been.
 func definitions(a agent.Agent) (all []Definition, ever int) {
-	for _, event := range a.Session().Events() {
+	for _, event := range a.Session().Records() {
 		if d, ok := Defined.Read(event); ok {
 			if len(versionsOf(all, d.PluginID)) == 0 {
 				ever++
@@ -87,7 +87,7 @@ func find(a agent.Agent, pluginID, packageID string) (Definition, error) {
 
 // lastRun returns the latest mount of a plugin that worked.
 func lastRun(a agent.Agent, pluginID string) (Change, bool) {
-	for _, event := range slices.Backward(a.Session().Events()) {
+	for _, event := range slices.Backward(a.Session().Records()) {
 		if change, ok := Changed.Read(event); ok && change.PluginID == pluginID && change.Kind == ran {
 			return change, true
 		}

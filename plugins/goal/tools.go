@@ -117,7 +117,7 @@ func (t *toolset) turnHas(ctx cordis.Inline, a agent.Agent, kind string) bool {
 	if !slices.Contains(t.agents.Roots(ctx), a) {
 		return false
 	}
-	for _, e := range slices.Backward(a.Session().Events()) {
+	for _, e := range slices.Backward(a.Session().Records()) {
 		if e.Type == session.TurnStart.Name || e.Type == session.TurnEnd.Name {
 			break
 		}

@@ -34,8 +34,10 @@ func streamJSON(scoped *cordis.Context, s session.Session, from int, out io.Writ
 	catchUp := func(context.Context, session.Appending) {
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		for events := s.Events(); j.next < len(events) && j.err == nil; j.next++ {
-			j.err = j.encoder.Encode(events[j.next])
+		for _, event := range session.EventsSince(s, j.next) {
+			if j.next++; j.err == nil {
+				j.err = j.encoder.Encode(event)
+			}
 		}
 	}
 	session.Appended.On(scoped, catchUp)
@@ -76,7 +78,7 @@ func (r *runner) showUsage(ctx context.Context, s session.Session) {
 		return
 	}
 	var spent tokens.Totals
-	for _, event := range s.Events()[r.first:] {
+	for _, event := range session.Since(s.Records(), r.first) {
 		if usage := tokens.UsageOf(event); usage != nil {
 			spent.Add(*usage)
 		}

@@ -53,7 +53,7 @@ func (r *runner) main(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.conclude(run.Agent.Session().Events()[r.first:], run.Unfinished)
+	return r.conclude(session.Since(run.Agent.Session().Records(), r.first), run.Unfinished)
 }
 
 func (r *runner) perform(ctx context.Context, run *Run) error {

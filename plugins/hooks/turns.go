@@ -134,7 +134,7 @@ func (w *wiring) turnStopping(ctx context.Context, stopping agent.Stopping) (any
 	w.with(a, func(s *state) { blocks = s.blocks })
 	in := w.input(Stop, a)
 	in.StopHookActive = new(blocks > 0)
-	if last, ok := session.AssistantMessage.Last(a.Session().Events()); ok && last.Message != nil {
+	if last, ok := session.AssistantMessage.Latest(a.Session()); ok && last.Message != nil {
 		in.LastAssistantMessage = llm.TextOf(last.Message.Content)
 	}
 

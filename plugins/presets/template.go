@@ -96,7 +96,7 @@ var Templates = cordis.Define("template", func(c *cordis.Context, _ cordis.NoCon
 		return next(ctx)
 	})
 	agent.Created.On(c, func(_ context.Context, ref agent.Ref) {
-		t, ok := TemplateChosen.Last(ref.Agent.Session().Events())
+		t, ok := TemplateChosen.Latest(ref.Agent.Session())
 		if !ok {
 			return
 		}

@@ -142,7 +142,7 @@ func (p *policies) SetMode(ctx cordis.Inline, s session.Session, mode Mode) erro
 
 // read catches up with the log of s.
 func (p *policies) read(s session.Session) state {
-	id, cwd, events := s.ID(), s.Header().Cwd, s.Events()
+	id, cwd, events := s.ID(), s.Header().Cwd, s.Records()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	known := p.known[id]

@@ -6,57 +6,69 @@ import (
 	"dsh.local/plugins/llm"
 )
 
-// Delta is how a session holds a [Chunk] that only adds text to a block. Such
-// chunks are most of a log, so neighbours share all but their text.
-// [AssistantChunk] reads a Delta like any other chunk.
-type Delta struct {
-	Run  *Run
-	Text string
+// delta is how a session holds a [Chunk] that only adds text to a block.
+// [AssistantChunk] reads it like any other chunk.
+type delta struct {
+	of   *strand
+	text string
 }
 
-// Run is what the deltas of one block have in common.
-type Run struct {
-	Turn, Step, Index int
-	Type              string // of the chunks
-	ID, Name          string // of a tool call
+// strand is what the deltas of one block have in common.
+type strand struct {
+	turn, step, index int
+	chunkType         string
+	id, name          string // of a tool call
 }
 
-// DeltaEvent is an event and its data in one allocation.
-type DeltaEvent struct {
+// deltaEvent is an event and its data in one allocation.
+type deltaEvent struct {
 	event Event
-	delta Delta
+	delta delta
 }
 
-// Set fills in the event and returns it.
-func (d *DeltaEvent) Set(seq int, time int64, delta Delta) *Event {
-	d.delta = delta
+func (d *deltaEvent) set(seq int, time int64, data delta) *Event {
+	d.delta = data
 	d.event = Event{Type: AssistantChunk.Name, Seq: seq, Time: time, Data: &d.delta}
 	return &d.event
 }
 
 // Value returns the chunk that d stands for.
-func (d *Delta) Value() Chunk {
-	chunk := llm.Chunk{Type: d.Run.Type, Index: d.Run.Index, ID: d.Run.ID, Name: d.Run.Name}
+func (d *delta) Value() Chunk {
+	chunk := llm.Chunk{Type: d.of.chunkType, Index: d.of.index, ID: d.of.id, Name: d.of.name}
 	if chunk.Type == llm.ChunkToolCallDelta {
-		chunk.ArgumentsDelta = d.Text
+		chunk.ArgumentsDelta = d.text
 	} else {
-		chunk.Text = d.Text
+		chunk.Text = d.text
 	}
-	return Chunk{Turn: d.Run.Turn, Step: d.Run.Step, Chunk: chunk}
+	return Chunk{Turn: d.of.turn, Step: d.of.step, Chunk: chunk}
 }
 
 // MarshalJSON writes the chunk that d stands for.
-func (d *Delta) MarshalJSON() ([]byte, error) { return json.Marshal(d.Value()) }
+func (d *delta) MarshalJSON() ([]byte, error) { return json.Marshal(d.Value()) }
 
 // split reports false if c is no delta.
-func (c Chunk) split() (run Run, text string, ok bool) {
-	run = Run{Turn: c.Turn, Step: c.Step, Index: c.Chunk.Index, Type: c.Chunk.Type}
-	switch run.Type {
+func (c Chunk) split() (of strand, text string, ok bool) {
+	of = strand{turn: c.Turn, step: c.Step, index: c.Chunk.Index, chunkType: c.Chunk.Type}
+	switch of.chunkType {
 	case llm.ChunkTextDelta, llm.ChunkReasoningDelta:
-		return run, c.Chunk.Text, true
+		return of, c.Chunk.Text, true
 	case llm.ChunkToolCallDelta:
-		run.ID, run.Name = c.Chunk.ID, c.Chunk.Name
-		return run, c.Chunk.ArgumentsDelta, true
+		of.id, of.name = c.Chunk.ID, c.Chunk.Name
+		return of, c.Chunk.ArgumentsDelta, true
 	}
-	return run, "", false
+	return of, "", false
+}
+
+// delta returns nil if e is no delta.
+func (e *Event) delta() *delta {
+	if d, ok := e.Data.(*delta); ok && e.Type == AssistantChunk.Name {
+		return d
+	}
+	return nil
+}
+
+// continues reports whether e is a delta of the same block as first.
+func (e *Event) continues(first *Event) bool {
+	a, b := first.delta(), e.delta()
+	return a != nil && b != nil && (a.of == b.of || *a.of == *b.of)
 }

@@ -7,7 +7,7 @@ import (
 	"dsh.local/runtime/cordis"
 )
 
-// Fold derives a value from each open session's log. It reads each event once,
+// Fold derives a value from each open session's log. It reads each record once,
 // and none until it is asked.
 type Fold[T any] struct {
 	add func(value *T, fresh []*Event)
@@ -22,7 +22,7 @@ type folded[T any] struct {
 }
 
 // NewFold returns a fold that lasts as long as the plugin of c. It calls add,
-// under its lock, with the events that are new to a value.
+// under its lock, with the records that are new to a value.
 func NewFold[T any](c *cordis.Context, add func(value *T, fresh []*Event)) *Fold[T] {
 	f := &Fold[T]{add: add, values: map[Session]*folded[T]{}}
 	Disposed.On(c, func(_ context.Context, s Session) {
@@ -39,7 +39,7 @@ func (f *Fold[T]) Of(s Session) T { return f.Update(s, func(*T) {}) }
 // Update is Of after a change to what the log does not record. It calls change
 // under the fold's lock.
 func (f *Fold[T]) Update(s Session, change func(value *T)) T {
-	events := s.Events()
+	events := s.Records()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	state := f.values[s]

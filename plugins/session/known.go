@@ -22,8 +22,3 @@ func IsKnown(eventType string) bool {
 	_, found := slices.BinarySearch(knownTypes, eventType)
 	return found
 }
-
-// IsPacked reports whether a stored line of this type is a run of chunks.
-func IsPacked(lineType string) bool {
-	return lineType == "text-chunks" || lineType == "reasoning-chunks" || lineType == "tool-call-chunks"
-}

@@ -14,11 +14,7 @@ import (
 	"dsh.local/runtime/cordis"
 )
 
-// maxEchoes bounds how many events listeners may append in answer to each other.
-const maxEchoes = 1000
-
-// echoKey marks a listener's context with the number of events announced in a row.
-type echoKey struct{ *log }
+var errPacked = errors.New("that type names a packed line of a stored log")
 
 // log is an open session.
 type log struct {
@@ -26,14 +22,14 @@ type log struct {
 	scope     *cordis.Context
 	header    Header
 	firstLive int
-	run       atomic.Pointer[Run] // of the last delta
+	strand    atomic.Pointer[strand] // of the last delta
 
 	mu         sync.Mutex
-	events     []*Event // only ever appended to, so a slice of it can be handed out
+	events     journal
 	history    History
 	request    latest[RequestHeaderChange]
 	model      latest[RequestContext]
-	announced  int
+	unheard    []*Event // appended while another was being announced
 	announcing bool
 	quiet      chan struct{} // closed when announcing ends; nil while nobody waits
 	sink       Sink
@@ -57,32 +53,43 @@ func (l *latest[T]) get(t Type[T]) *T {
 }
 
 func newLog(scope *cordis.Context, header Header, seed []*Event) (*log, error) {
-	l := &log{scope: scope, header: header, firstLive: len(seed), events: make([]*Event, 0, len(seed)+64)}
-	for i, e := range seed {
-		if e == nil || e.Seq != i {
-			return nil, fmt.Errorf("session %s: event %d of its seed is missing", header.ID, i)
+	l := &log{scope: scope, header: header, events: journal{newest: map[string]*Event{}}}
+	for _, e := range seed {
+		if e == nil || e.Seq != l.events.next {
+			return nil, fmt.Errorf("session %s: event %d of its seed is missing", header.ID, l.events.next)
 		}
 		if err := l.add(e); err != nil {
-			return nil, fmt.Errorf("session %s: event %d (%s): %w", header.ID, i, e.Type, err)
+			return nil, fmt.Errorf("session %s: event %d (%s): %w", header.ID, e.Seq, e.Type, err)
 		}
 	}
+	l.firstLive = l.events.next
 	if n := len(seed); n > 0 && seed[n-1].Type != EndSeed.Name {
-		l.events = append(l.events, &Event{Type: EndSeed.Name, Seq: n, Time: time.Now().UnixMilli(), Data: struct{}{}})
+		l.events.add(&Event{Type: EndSeed.Name, Seq: l.firstLive, Time: time.Now().UnixMilli(), Data: struct{}{}})
 	}
-	l.announced = len(l.events)
 	return l, nil
 }
 
 func (l *log) ID() string               { return l.header.ID }
 func (l *log) Header() Header           { return l.header }
-func (l *log) Seq() int                 { return len(l.Events()) }
 func (l *log) FirstLiveSeq() int        { return l.firstLive }
 func (l *log) InheritedEventCount() int { return l.header.SeedLength }
+
+func (l *log) Seq() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.events.next
+}
+
+func (l *log) Records() []*Event {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clip(l.events.records)
+}
 
 func (l *log) Events() []*Event {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Clip(l.events)
+	return l.events.all()
 }
 
 func (l *log) OwnEvents(cordis.Inline) []*Event { return l.SnapshotEvents(l.header.SeedLength, nil) }
@@ -96,10 +103,9 @@ func (l *log) SnapshotEvents(from int, to *int) []*Event {
 }
 
 func (l *log) EventAt(seq int) *Event {
-	if events := l.Events(); seq >= 0 && seq < len(events) {
-		return events[seq]
-	}
-	return nil
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.events.at(seq)
 }
 
 func (l *log) Surface() Outline {
@@ -165,21 +171,21 @@ func (l *log) append(ctx context.Context, e *Event) (*Event, error) {
 
 // newDelta returns nil if chunk is no delta.
 func (l *log) newDelta(chunk Chunk) *Event {
-	run, text, ok := chunk.split()
+	of, text, ok := chunk.split()
 	if !ok {
 		return nil
 	}
-	shared := l.run.Load()
-	if shared == nil || *shared != run {
-		shared = new(run)
-		l.run.Store(shared)
+	shared := l.strand.Load()
+	if shared == nil || *shared != of {
+		shared = new(of)
+		l.strand.Store(shared)
 	}
-	return new(DeltaEvent).Set(0, time.Now().UnixMilli(), Delta{shared, text})
+	return new(deltaEvent).set(0, time.Now().UnixMilli(), delta{shared, text})
 }
 
 // prepare checks all that does not depend on the events before e.
 func (l *log) prepare(ctx context.Context, e *Event) error {
-	if _, ok := e.Data.(*Delta); ok {
+	if e.delta() != nil {
 		return nil
 	}
 	if echoes, _ := ctx.Value(echoKey{l}).(int); echoes >= maxEchoes {
@@ -188,8 +194,8 @@ func (l *log) prepare(ctx context.Context, e *Event) error {
 	if e.Type == "" {
 		return errors.New("an event needs a type")
 	}
-	if IsPacked(e.Type) {
-		return errors.New("that type names a packed line of a stored log")
+	if _, ok := e.Data.(Run); ok {
+		return errPacked
 	}
 	e.Ignorable = !IsKnown(e.Type)
 	switch e.Data.(type) {
@@ -209,21 +215,23 @@ func (l *log) prepare(ctx context.Context, e *Event) error {
 
 func (l *log) commit(ctx context.Context, e *Event) error {
 	l.mu.Lock()
-	e.Seq = len(l.events)
+	e.Seq = l.events.next
 	if err := l.add(e); err != nil {
 		l.mu.Unlock()
 		return err
 	}
 	l.tentative = l.tentative && e.Type != TurnStart.Name
 	sink, tentative, mine := l.sink, l.tentative, !l.announcing
-	l.announcing = true
+	if l.announcing = true; !mine {
+		l.unheard = append(l.unheard, e)
+	}
 	l.mu.Unlock()
 
 	if sink != nil && !tentative {
 		sink.Grew(l)
 	}
 	if mine {
-		l.announce(ctx)
+		l.announce(ctx, e)
 	}
 	return nil
 }
@@ -232,6 +240,9 @@ func (l *log) commit(ctx context.Context, e *Event) error {
 func (l *log) add(e *Event) error {
 	if l.closed {
 		return errors.New("the session is closed")
+	}
+	if _, isRun := e.Data.(Run); isRun != IsPacked(e.Type) {
+		return errPacked
 	}
 	if err := l.history.Add(e); err != nil {
 		return err
@@ -242,41 +253,8 @@ func (l *log) add(e *Event) error {
 	case ContextChange.Name:
 		l.model = latest[RequestContext]{event: e}
 	}
-	l.events = append(l.events, e)
+	l.events.add(e)
 	return nil
-}
-
-// announce emits events until none is left. One caller does so at a time, also
-// for those that others append meanwhile, which keeps the order without a lock.
-func (l *log) announce(ctx context.Context) {
-	for n := 0; ; n++ {
-		e := l.nextToAnnounce()
-		if e == nil {
-			return
-		}
-		heard := ctx
-		if n > 0 {
-			heard = context.WithValue(ctx, echoKey{l}, n)
-		}
-		Appended.Emit(heard, l.scope, Appending{Session: l, Event: e})
-		if e.Type != AssistantChunk.Name {
-			Recorded.Emit(heard, l.scope, Appending{Session: l, Event: e})
-		}
-	}
-}
-
-func (l *log) nextToAnnounce() *Event {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.announcing = l.announced < len(l.events); !l.announcing {
-		if l.quiet != nil {
-			close(l.quiet)
-			l.quiet = nil
-		}
-		return nil
-	}
-	l.announced++
-	return l.events[l.announced-1]
 }
 
 // flush reports whether the session has a sink.

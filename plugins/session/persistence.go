@@ -53,6 +53,9 @@ type Persistence interface {
 	// Stream is ReadFrom for a log of any size: it holds one event at a time.
 	Stream(ctx context.Context, id string, seq int) iter.Seq2[*Event, error]
 
+	// StreamRecords is Stream from the start without the chunks, and much quicker.
+	StreamRecords(ctx context.Context, id string) iter.Seq2[*Event, error]
+
 	// ReadRaw returns the text of a log.
 	ReadRaw(ctx context.Context, id string) (Raw, error)
 
@@ -78,7 +81,7 @@ type Persistence interface {
 // The "session-" that most ids begin with may be left out.
 func ResolveID(ctx context.Context, store Persistence, name string) (string, error) {
 	var missing error
-	for _, missing = range store.Stream(ctx, name, 0) {
+	for _, missing = range store.StreamRecords(ctx, name) {
 		break
 	}
 	if cordis.Code(missing) != CodeNotFound || name == "" {
@@ -167,5 +170,5 @@ func Keep(s Session, sink Sink) (seeded bool) {
 	if taken {
 		l.sink = sink
 	}
-	return taken && len(l.events) > 0 && !l.tentative
+	return taken && l.events.next > 0 && !l.tentative
 }

@@ -29,7 +29,8 @@ func Closers(events []*Event) []*Event {
 	if start < 0 {
 		return nil
 	}
-	last := events[len(events)-1]
+	tail := Unpack(events[len(events)-1])
+	last := tail[len(tail)-1]
 	var closers []*Event
 	add := func(eventType string, data any, surface Surface) {
 		seq := last.Seq + 1 + len(closers)

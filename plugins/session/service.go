@@ -112,28 +112,32 @@ func (s *service) Fork(c *cordis.Context, source any, boundary *int, id string) 
 	if parent == nil {
 		return nil, cordis.Errorf(CodeNotFound, "cannot fork session %q: it is not open", parentID)
 	}
-	options, err := ForkOf(parent.Header(), parent.Events(), boundary)
+	options, err := ForkOf(parent.Header(), EntriesSince(parent, 0), boundary)
 	if err != nil {
 		return nil, err
 	}
 	return s.Create(c, id, options)
 }
 
-// ForkOf describes a session that starts with a parent's events, up to and
-// including boundary. A nil boundary is the last event.
-func ForkOf(parent Header, events []*Event, boundary *int) (CreateOptions, error) {
+// ForkOf describes a session that starts with a parent's entries, up to and
+// including event boundary. A nil boundary is the last event.
+func ForkOf(parent Header, entries []*Event, boundary *int) (CreateOptions, error) {
 	if boundary != nil {
-		if *boundary < 0 || *boundary >= len(events) {
+		rest := Since(entries, *boundary)
+		if *boundary < 0 || len(rest) == 0 {
 			return CreateOptions{}, cordis.Errorf("INVALID_BOUNDARY", "cannot fork session %s: it has no event %d", parent.ID, *boundary)
 		}
-		events = events[:*boundary+1]
+		entries = slices.Concat(entries[:len(entries)-len(rest)], Unpack(rest[0])[:*boundary-rest[0].Seq+1])
 	}
-	if start := OpenTurn(events); start >= 0 {
+	if start := OpenTurn(entries); start >= 0 {
 		return CreateOptions{}, cordis.Errorf("OPEN_TURN",
-			"cannot fork session %s inside a turn: choose an event before %d, or the turn's end", parent.ID, start)
+			"cannot fork session %s inside a turn: choose an event before %d, or the turn's end", parent.ID, entries[start].Seq)
 	}
-	meta := Meta{Cwd: parent.Cwd, ParentSession: parent.ID, SeedLength: len(events), AgentPreset: parent.AgentPreset}
-	return CreateOptions{Seed: events, Meta: meta}, nil
+	meta := Meta{Cwd: parent.Cwd, ParentSession: parent.ID, AgentPreset: parent.AgentPreset}
+	if len(entries) > 0 {
+		meta.SeedLength = entries[len(entries)-1].Next()
+	}
+	return CreateOptions{Seed: entries, Meta: meta}, nil
 }
 
 func (s *service) Flush(ctx context.Context, target Session) (bool, error) {

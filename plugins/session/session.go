@@ -36,7 +36,7 @@ type Service interface {
 
 // CreateOptions describe a new session.
 type CreateOptions struct {
-	Seed []*Event `json:"seed,omitempty"` // a history to start from
+	Seed []*Event `json:"seed,omitempty"` // the events, or entries, to start from
 	Meta Meta     `json:"meta"`
 
 	// CreatedAt and Sink are set by whoever reopens a stored session.
@@ -72,6 +72,13 @@ type Header struct {
 type Session interface {
 	ID() string
 	Header() Header
+
+	// Records returns the events other than chunks, which are most of a log.
+	Records() []*Event
+
+	// Events returns every event. From its first call on, the session keeps its
+	// deltas unpacked, at some 150 bytes each; so it does after OwnEvents and
+	// SnapshotEvents. Go code takes Records, or [EventsSince].
 	Events() []*Event
 
 	// Seq returns the number that the next event will get.

@@ -27,6 +27,7 @@ type persistenceStub struct {
 	InspectFunc              func(ctx context.Context, id string) (Stored, error)                     `js:"inspect"`
 	ReadFromFunc             func(ctx context.Context, id string, seq int) (Stored, error)            `js:"readFrom"`
 	StreamFunc               func(ctx context.Context, id string, seq int) iter.Seq2[*Event, error]   `js:"stream"`
+	StreamRecordsFunc        func(ctx context.Context, id string) iter.Seq2[*Event, error]            `js:"streamRecords"`
 	ReadRawFunc              func(ctx context.Context, id string) (Raw, error)                        `js:"readRaw"`
 	LocateFunc               func(header Header) Location                                             `js:"locate"`
 	SupportsRawArtifactsFunc func() bool                                                              `js:"supportsRawArtifacts"`
@@ -61,6 +62,10 @@ func (s *persistenceStub) ReadFrom(a0 context.Context, a1 string, a2 int) (Store
 
 func (s *persistenceStub) Stream(a0 context.Context, a1 string, a2 int) iter.Seq2[*Event, error] {
 	return s.StreamFunc(a0, a1, a2)
+}
+
+func (s *persistenceStub) StreamRecords(a0 context.Context, a1 string) iter.Seq2[*Event, error] {
+	return s.StreamRecordsFunc(a0, a1)
 }
 
 func (s *persistenceStub) ReadRaw(a0 context.Context, a1 string) (Raw, error) {
@@ -108,6 +113,7 @@ type sessionStub struct {
 	cordis.Identity
 	IDFunc                  func() string                                                                        `js:"id"`
 	HeaderFunc              func() Header                                                                        `js:"header"`
+	RecordsFunc             func() []*Event                                                                      `js:"records"`
 	EventsFunc              func() []*Event                                                                      `js:"events"`
 	SeqFunc                 func() int                                                                           `js:"seq"`
 	FirstLiveSeqFunc        func() int                                                                           `js:"firstLiveSeq"`
@@ -125,6 +131,8 @@ type sessionStub struct {
 func (s *sessionStub) ID() string { return s.IDFunc() }
 
 func (s *sessionStub) Header() Header { return s.HeaderFunc() }
+
+func (s *sessionStub) Records() []*Event { return s.RecordsFunc() }
 
 func (s *sessionStub) Events() []*Event { return s.EventsFunc() }
 

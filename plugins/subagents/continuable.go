@@ -105,7 +105,7 @@ func (s *service) conclude(run *activation) {
 	for over := false; !over; {
 		err := s.Settle(s.c, run.Agent)
 		s.mu.Lock()
-		events = run.Agent.Session().Events()
+		events = run.Agent.Session().Records()
 		if over = err != nil || run.Agent.Status() == agent.Idle; over { // else it was woken just now
 			delete(s.working, run.Agent)
 			s.ending = append(s.ending, run)
@@ -113,9 +113,9 @@ func (s *service) conclude(run *activation) {
 		s.mu.Unlock()
 	}
 
-	result := resultOf(events[run.first:])
+	result := resultOf(session.Since(events, run.first))
 	if at := int(run.stoppedAt.Load()); at > 0 {
-		if _, resumed := session.TurnStart.Last(events[min(at, len(events)):]); !resumed {
+		if _, resumed := session.TurnStart.Last(session.Since(events, at)); !resumed {
 			result.StopReason = Aborted
 		}
 	}
@@ -183,7 +183,7 @@ func (s *service) wake(ctx context.Context, parent agent.Agent, id string) (agen
 	var stored session.Stored
 	child := s.agents.Get(id)
 	if child != nil {
-		stored = session.Stored{Meta: child.Session().Header(), Events: child.Session().Events()}
+		stored = session.Stored{Meta: child.Session().Header(), Events: child.Session().Records()}
 	} else if store, ok := session.PersistenceKey.Lookup(s.c); ok {
 		var err error
 		if stored, err = store.Load(ctx, id); err != nil && cordis.Code(err) != session.CodeNotFound {
@@ -193,7 +193,7 @@ func (s *service) wake(ctx context.Context, parent agent.Agent, id string) (agen
 	if stored.Meta.ParentSession != parent.ID() {
 		return nil, cordis.Errorf(CodeUnauthorized, "you have no subagent %.80q; list_agents shows those that you have", id)
 	}
-	d, _ := Described.Last(stored.Events[min(stored.Meta.SeedLength, len(stored.Events)):])
+	d, _ := Described.Last(session.Since(stored.Events, stored.Meta.SeedLength))
 	if d.Mode != ModeContinuable {
 		return nil, cordis.Errorf(CodeNotResumable, "subagent %s was started for one task, and takes no messages; start another", id)
 	}

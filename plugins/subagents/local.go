@@ -38,7 +38,7 @@ type ProviderConfig struct {
 func local(name string, inherits bool) *cordis.Plugin {
 	history := func(parent agent.Agent) History {
 		if inherits {
-			events := parent.Session().Events()
+			events := session.EventsSince(parent.Session(), 0)
 			for i, e := range slices.Backward(events) {
 				if e.Type == session.TurnEnd.Name {
 					return History{Seed: events[: i+1 : i+1]}
@@ -143,7 +143,7 @@ func runOnce(ctx context.Context, c *cordis.Context, r Request, history History)
 		if err := service.Settle(ctx, child); err != nil {
 			return Result{}, err
 		}
-		result := resultOf(child.Session().Events()[first:])
+		result := resultOf(session.Since(child.Session().Records(), first))
 		switch value := structured.Load(); {
 		case cancelled.Err() != nil:
 			result.StopReason = Aborted

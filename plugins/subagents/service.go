@@ -135,7 +135,7 @@ func (s *service) admit(ctx context.Context, name string, r Request) (*Provider,
 		"outputSchema": r.OutputSchema != nil && !can.OutputSchema,
 		"maxDepth":     r.MaxDepth != nil && !can.DepthLimit,
 		"persona":      r.Persona != "" && !can.Persona,
-		"toolFilter":   (r.ToolFilter != nil || termsOf(r.Parent.Session().Events()).ToolFilter != nil) && !can.ToolFilter,
+		"toolFilter":   (r.ToolFilter != nil || termsOf(r.Parent.Session().Records()).ToolFilter != nil) && !can.ToolFilter,
 	} {
 		if lacking {
 			return nil, cordis.Errorf(CodeUnsupported, "the subagent provider %s cannot honour %s", name, part)

@@ -98,7 +98,7 @@ func (c *census) events(ctx context.Context, h session.Header, live agent.Agent)
 		if live == nil {
 			return
 		}
-		for _, e := range live.Session().OwnEvents(ctx) {
+		for _, e := range session.Since(live.Session().Records(), h.SeedLength) {
 			if !yield(e, nil) {
 				return
 			}

@@ -76,7 +76,7 @@ func permits(f *tools.Filter, name string) bool {
 
 // newTerms narrows what a request asks for to what its parent has.
 func newTerms(registry tools.Service, r Request) Terms {
-	above := termsOf(r.Parent.Session().Events())
+	above := termsOf(r.Parent.Session().Records())
 	var filter tools.Filter
 	for _, f := range []*tools.Filter{above.ToolFilter, r.ToolFilter} {
 		if f == nil {
@@ -166,12 +166,12 @@ func (s *service) confineResumed(_ context.Context, ref agent.Ref) {
 	if log.Header().ParentSession == "" {
 		return
 	}
-	for _, e := range slices.Backward(log.Events()) {
+	for _, e := range slices.Backward(log.Records()) {
 		if e.Type != Described.Name {
 			continue
 		}
 		if e.Seq < log.FirstLiveSeq() {
-			if err := confine(s.c, ref.Agent, termsOf(log.Events())); err != nil {
+			if err := confine(s.c, ref.Agent, termsOf(log.Records())); err != nil {
 				s.c.Logger().Error("subagent "+log.ID()+" was not set up as before", "error", err)
 			}
 		}

@@ -93,7 +93,7 @@ type DispatchLog struct {
 
 // LoggedArguments returns the arguments of a call, direct or nested, or "".
 func LoggedArguments(s session.Session, callID string) string {
-	for _, event := range slices.Backward(s.Events()) {
+	for _, event := range slices.Backward(s.Records()) {
 		if call, ok := session.ToolCall.Read(event); ok && call.CallID == callID {
 			return call.Arguments
 		}

@@ -1,5 +1,6 @@
-// Package trace records, for each tool call, which listeners ran, what each
-// decided and how long it took.
+// Package trace makes a session's log explain what plugins did to it: which
+// listeners ran for each tool call, what each decided and how long it took, and
+// when a plugin changed.
 package trace
 
 import (

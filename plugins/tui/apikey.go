@@ -11,7 +11,7 @@ import (
 	"dsh.local/plugins/credentials"
 	"dsh.local/plugins/headless"
 	"dsh.local/plugins/llm"
-	"dsh.local/plugins/llm/keyname"
+	"dsh.local/plugins/llm/providers"
 	"dsh.local/plugins/tui/editor"
 	"dsh.local/plugins/tui/paint"
 	"dsh.local/plugins/tui/transcript"
@@ -23,7 +23,7 @@ type keyReady struct{}
 // checkKey asks for the key of the model's provider, if that has none.
 func (a *app) checkKey() tea.Msg {
 	store, ok := credentials.Key.Lookup(a.c)
-	if name := keyname.Of(a.ctx, a.c, a.agent().Options().Provider); ok && name != "" {
+	if name := providers.KeyName(a.ctx, a.c, a.agent().Options().Provider); ok && name != "" {
 		if info, err := store.Describe(a.ctx, name); err == nil && !info.Configured && info.Writable {
 			return a.askKey()
 		}
@@ -37,7 +37,7 @@ func (a *app) askKey() tea.Msg {
 		return err
 	}
 	model := a.agent().Options()
-	name := keyname.Of(a.ctx, a.c, model.Provider)
+	name := providers.KeyName(a.ctx, a.c, model.Provider)
 	if name == "" {
 		return fmt.Errorf("the provider %s does not say which key it uses", model.Provider)
 	}

@@ -101,7 +101,7 @@ func (a *app) start(wish *headless.Run) (opened, error) {
 	a.current.Store(&next)
 	o.transcript.Add(welcome{a.shorten(s.Header().Cwd)})
 	o.state = a.snapshot()
-	o.transcript.Read(o.state.events)
+	o.transcript.Follow(s)
 	return o, nil
 }
 
@@ -115,7 +115,7 @@ func (a *app) finish(ctx context.Context, of agent.Agent) error {
 	if err := of.WhenIdle(ctx); err != nil {
 		return err
 	}
-	if !begun(of.Session().Events()) {
+	if !begun(of.Session().Records()) {
 		return nil
 	}
 	_, err := sessions.Flush(ctx, of.Session())
@@ -131,7 +131,7 @@ func begun(events []*session.Event) bool {
 // stored reports whether a conversation can be resumed.
 func (a *app) stored(of agent.Agent) bool {
 	_, ok := session.PersistenceKey.Lookup(a.c)
-	return ok && begun(of.Session().Events())
+	return ok && begun(of.Session().Records())
 }
 
 // open resumes a conversation. With no id it starts one that has the model and
@@ -153,7 +153,7 @@ func (a *app) open(id string) tea.Msg {
 
 // permitLike gives an agent the mode and the approval policy that another has.
 func (a *app) permitLike(other agent.Agent) agent.Setup {
-	events := other.Session().Events()
+	events := other.Session().Records()
 	return func(ctx context.Context, scoped *cordis.Context, to agent.Agent) error {
 		if policy, ok := approval.PolicyChanged.Last(events); ok {
 			if _, err := approval.PolicyChanged.Append(ctx, to.Session(), policy); err != nil {

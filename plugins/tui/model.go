@@ -126,7 +126,7 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	case snapshot:
 		if msg.agent == m.state.agent {
 			m.state = msg
-			m.transcript.Read(msg.events)
+			m.transcript.Follow(msg.agent.Session())
 			return m.completer.refresh(m)
 		}
 	case opened:

@@ -96,10 +96,10 @@ func (a *app) snapshot() snapshot {
 	of := a.agent()
 	log := of.Session()
 	s := snapshot{
-		agent: of, running: of.Status() == agent.Running, model: of.Options(), events: log.Events(),
+		agent: of, running: of.Status() == agent.Running, model: of.Options(), events: log.Records(),
 		steering: typed(of.Inbox().NextStep()), queued: typed(of.Inbox().NextTurn()),
 	}
-	planning, _ := plan.Switched.Last(s.events)
+	planning, _ := plan.Switched.Latest(log)
 	s.planning = planning.Active
 	if policies, ok := sandbox.Key.Lookup(a.c); ok {
 		s.mode = policies.Resolve(a.ctx, sandbox.Request{Session: log}).Mode

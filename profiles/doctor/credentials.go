@@ -9,7 +9,7 @@ import (
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/credentials"
 	"dsh.local/plugins/llm"
-	"dsh.local/plugins/llm/keyname"
+	"dsh.local/plugins/llm/providers"
 	"dsh.local/profiles/host"
 )
 
@@ -30,7 +30,7 @@ func checkCredentials(ctx context.Context, h *host.Host, offline bool) (string, 
 	}
 	model := defaults.CurrentSelection(ctx)
 	found := "no key is named"
-	if ref := keyname.Of(ctx, h.Root, model.Provider); ref != "" {
+	if ref := providers.KeyName(ctx, h.Root, model.Provider); ref != "" {
 		info, err := store.Describe(ctx, ref)
 		if err != nil {
 			return "", err

@@ -72,7 +72,7 @@ func Turn(ctx context.Context, a agent.Agent, text string) iter.Seq2[*session.Ev
 			case <-idle:
 				over = true
 			}
-			for _, event := range a.Session().Events()[next:] {
+			for _, event := range session.EventsSince(a.Session(), next) {
 				if next++; !yield(event, nil) {
 					cancel()
 					<-idle
@@ -81,7 +81,7 @@ func Turn(ctx context.Context, a agent.Agent, text string) iter.Seq2[*session.Ev
 			}
 		}
 		if err == nil {
-			_, err = headless.Outcome(a.Session().Events()[first:])
+			_, err = headless.Outcome(session.Since(a.Session().Records(), first))
 		}
 		if err != nil {
 			yield(nil, err)

@@ -147,7 +147,7 @@ func (h *Host) Run(text string) session.EndReason {
 func (h *Host) Wait(a agent.Agent) session.EndReason {
 	h.t.Helper()
 	require.NoError(h.t, a.WhenIdle(h.Context()))
-	ending, ok := session.TurnEnd.Last(a.Session().Events())
+	ending, ok := session.TurnEnd.Latest(a.Session())
 	require.True(h.t, ok, "no turn has ended")
 	return ending.Reason
 }

@@ -63,7 +63,7 @@ func (a *runner) SelectModel(s agent.Selection) {
 // recallModel takes up the model that the session was left with, unless the agent
 // was asked to use another. The default might send a private history elsewhere.
 func (a *runner) recallModel() {
-	chosen, ok := agent.LastModel(a.log.Events())
+	chosen, ok := agent.LastModel(a.log.Records())
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if ok {

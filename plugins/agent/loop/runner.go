@@ -61,10 +61,10 @@ func (a *runner) prepare(ctx context.Context, p plan) (err error) {
 		a.stop()
 		return nil
 	})
-	if turn, ok := session.TurnStart.Last(a.log.Events()); ok {
+	if turn, ok := session.TurnStart.Latest(a.log); ok {
 		a.lastTurn = turn.Turn
 	}
-	a.inbox.restore(a.log.OwnEvents(ctx))
+	a.inbox.restore(session.Since(a.log.Records(), a.log.InheritedEventCount()))
 
 	if p.setup != nil {
 		if err := p.setup(ctx, a.scope, a); err != nil {

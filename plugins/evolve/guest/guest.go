@@ -229,7 +229,7 @@ func (g *Guest) handle(request cell.Request) error {
 }
 
 func (g *Guest) savedState() json.RawMessage {
-	for _, event := range slices.Backward(g.spec.Agent.Session().Events()) {
+	for _, event := range slices.Backward(g.spec.Agent.Session().Records()) {
 		if saved, ok := Saved.Read(event); ok && saved.PluginID == g.spec.ID {
 			return saved.State
 		}

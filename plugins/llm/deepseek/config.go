@@ -14,7 +14,6 @@ import (
 
 const (
 	publicBaseURL        = "https://api.deepseek.com"
-	defaultKeyRef        = "DEEPSEEK_API_KEY"
 	defaultEffort        = "high"
 	defaultMaxTokens     = 256_000
 	defaultContextWindow = 1_000_000

@@ -16,10 +16,11 @@ import (
 	"dsh.local/runtime/home"
 )
 
-// The provider's name, and the model to use unless another is chosen.
+// The provider's name, and the model and the credential to use unless others are chosen.
 const (
-	Provider     = "deepseek-official"
-	DefaultModel = "deepseek-flash"
+	Provider       = "deepseek-official"
+	DefaultModel   = "deepseek-flash"
+	DefaultKeyName = "DEEPSEEK_API_KEY"
 )
 
 const row = "llm-deepseek"
@@ -46,11 +47,11 @@ var Plugin = cordis.Define(row, func(c *cordis.Context, config Config) error {
 func UsedElsewhere(c *cordis.Context, ref string) bool {
 	store, ok := settings.Key.Lookup(c)
 	if !ok {
-		return ref == defaultKeyRef // the row's config cannot be seen
+		return ref == DefaultKeyName // the row's config cannot be seen
 	}
 	config, _ := cordis.DecodeConfig[Config](store.Get(row)) // it was validated
 	base := cmp.Or(config.BaseURL, home.Key.Get(c).Env["DEEPSEEK_BASE_URL"], publicBaseURL)
-	return ref == cmp.Or(config.APIKeyEnv, defaultKeyRef) && !strings.HasPrefix(base+"/", publicBaseURL+"/")
+	return ref == cmp.Or(config.APIKeyEnv, DefaultKeyName) && !strings.HasPrefix(base+"/", publicBaseURL+"/")
 }
 
 type provider struct {
@@ -98,7 +99,7 @@ func (p *provider) stream(ctx context.Context, request llm.Request) llm.Stream {
 	if err != nil {
 		return endpoint.Failed(llm.Failf(llm.CodeInvalidRequest, "DEEPSEEK_BASE_URL %v", err))
 	}
-	if to.Key, err = endpoint.APIKey(ctx, p.c, cmp.Or(config.APIKeyEnv, defaultKeyRef)); err != nil {
+	if to.Key, err = endpoint.APIKey(ctx, p.c, cmp.Or(config.APIKeyEnv, DefaultKeyName)); err != nil {
 		return endpoint.Failed(err)
 	}
 	if config.Protocol == "messages" {

@@ -108,7 +108,7 @@ func (s *service) Save(ctx context.Context, edit Edit) error {
 		if err != nil {
 			return err
 		}
-		name := keyName(edit.ID, after.profile(edit.ID).BaseURL)
+		name := savedKeyName(edit.ID, after.profile(edit.ID).BaseURL)
 		if err := secrets.Set(ctx, name, key); err != nil {
 			return err
 		}
@@ -126,7 +126,7 @@ func (s *service) Remove(ctx context.Context, id string) error {
 	if err := store.Mutate(ctx, section, []settings.Op{{Op: "unset", Path: []string{"providers", id}}}, nil); err != nil {
 		return err
 	}
-	if p.APIKeyEnv != keyName(id, p.BaseURL) {
+	if p.APIKeyEnv != savedKeyName(id, p.BaseURL) {
 		return nil // the user's own name for a key, which others may share
 	}
 	if info, err := secrets.Describe(ctx, p.APIKeyEnv); err != nil || info.Source != "file" {
@@ -144,9 +144,9 @@ func (s *service) stores() (settings.Service, credentials.Service, error) {
 	return store, secrets, nil
 }
 
-// keyName ties a credential to a provider and its address, so that saving one
+// savedKeyName ties a credential to a provider and its address, so that saving one
 // key never overwrites another server's.
-func keyName(id, address string) string {
+func savedKeyName(id, address string) string {
 	if preset := presets()[id]; preset.APIKeyEnv != "" && sameURL(address, preset.BaseURL) {
 		return preset.APIKeyEnv
 	}

@@ -94,7 +94,7 @@ func plan(failed agent.FailedRequest, policy llm.RetryPolicy) (Schedule, bool) {
 		Attempt:  Attempt{RetryID: uuid.NewString(), Turn: failed.Turn, Step: failed.Step, Retry: 1},
 		Provider: failed.Provider, Mode: policy.Mode, PolicyKey: policyKey(policy), Failure: failed.Failure,
 	}
-	for _, event := range slices.Backward(failed.Agent.Session().Events()) {
+	for _, event := range slices.Backward(failed.Agent.Session().Records()) {
 		if event.Type == session.StepStart.Name {
 			break
 		}

@@ -79,7 +79,7 @@ func (a *Archive) TitleOf(ctx context.Context, l *session.Listing) (name string)
 	if l.Problem != "" {
 		return ""
 	}
-	for e, err := range a.store.Stream(ctx, l.ID, 0) {
+	for e, err := range a.store.StreamRecords(ctx, l.ID) {
 		if err != nil {
 			l.Problem = err.Error()
 		}

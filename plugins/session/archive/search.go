@@ -37,7 +37,7 @@ func (a *Archive) Search(ctx context.Context, out io.Writer, q Query, text strin
 			a.c.Logger().Warn("not searched: " + l.Problem)
 			continue
 		}
-		for e, err := range a.store.Stream(ctx, l.ID, 0) {
+		for e, err := range a.store.StreamRecords(ctx, l.ID) {
 			if ctx.Err() != nil {
 				return found, ctx.Err()
 			} else if err != nil {

@@ -47,11 +47,10 @@ func (s *store) Append(ctx context.Context, id string, events []*session.Event) 
 	} else if stored, err = w.reopen(ctx, id); err != nil {
 		return err
 	}
-	all := slices.Concat(stored.Events, events)
-	if err := session.Check(stored.Meta, all); err != nil {
+	if err := session.Check(stored.Meta, slices.Concat(stored.Events, events)); err != nil {
 		return err
 	}
-	if w.write(stored.Meta, all); w.written > 0 {
+	if w.write(stored.Meta, events); w.written > 0 {
 		s.created.Delete(id)
 	}
 	return w.err

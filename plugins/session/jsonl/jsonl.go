@@ -13,6 +13,7 @@ import (
 	"iter"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,7 +99,7 @@ func (s *store) Inspect(ctx context.Context, id string) (session.Stored, error) 
 
 func (s *store) Load(ctx context.Context, id string) (session.Stored, error) {
 	if open := s.sessions.Get(id); open != nil {
-		return session.Stored{Meta: open.Header(), Events: open.Events()}, nil
+		return session.Stored{Meta: open.Header(), Events: session.EventsSince(open, 0)}, nil
 	}
 	stored, err := s.ReadFrom(ctx, id, 0)
 	stored.Events = append(stored.Events, session.Closers(stored.Events)...)
@@ -111,16 +112,49 @@ func (s *store) ReadFrom(ctx context.Context, id string, seq int) (session.Store
 		return session.Stored{}, err
 	}
 	defer r.Close()
-	events, err := r.collect(ctx, seq)
-	return session.Stored{Meta: r.header, Events: events}, err
+	stored := session.Stored{Meta: r.header}
+	err = r.each(ctx, func(e *session.Event) bool {
+		if e.Next() > seq {
+			stored.Events = append(stored.Events, e)
+		}
+		return true
+	})
+	stored.Events = slices.DeleteFunc(session.Unpack(stored.Events...), func(e *session.Event) bool { return e.Seq < seq })
+	return stored, err
 }
 
 func (s *store) Stream(ctx context.Context, id string, seq int) iter.Seq2[*session.Event, error] {
+	return s.stream(ctx, id, func(entry *session.Event) []*session.Event {
+		if entry.Next() <= seq {
+			return nil
+		}
+		return session.Unpack(entry)[max(seq-entry.Seq, 0):]
+	})
+}
+
+func (s *store) StreamRecords(ctx context.Context, id string) iter.Seq2[*session.Event, error] {
+	return s.stream(ctx, id, func(entry *session.Event) []*session.Event {
+		if !entry.IsRecord() {
+			return nil
+		}
+		return []*session.Event{entry}
+	})
+}
+
+// stream yields the events that pick takes from each entry.
+func (s *store) stream(ctx context.Context, id string, pick func(*session.Event) []*session.Event) iter.Seq2[*session.Event, error] {
 	return func(yield func(*session.Event, error) bool) {
 		r, err := s.read(id)
 		if err == nil {
 			defer r.Close()
-			err = r.each(ctx, func(e *session.Event) bool { return e.Seq < seq || yield(e, nil) })
+			err = r.each(ctx, func(entry *session.Event) bool {
+				for _, e := range pick(entry) {
+					if !yield(e, nil) {
+						return false
+					}
+				}
+				return true
+			})
 		}
 		if err != nil {
 			yield(nil, err)

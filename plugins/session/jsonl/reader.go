@@ -115,7 +115,7 @@ func (r *reader) next(ctx context.Context) ([]byte, error) {
 	return nil, io.EOF
 }
 
-// each calls yield with every event, until it returns false.
+// each calls yield with every entry, until it returns false.
 func (r *reader) each(ctx context.Context, yield func(*session.Event) bool) error {
 	var events []*session.Event
 	for {
@@ -137,24 +137,20 @@ func (r *reader) each(ctx context.Context, yield func(*session.Event) bool) erro
 			if e.Seq != r.seq {
 				return r.damaged(r.start, fmt.Errorf("event %d is where %d should be, as when two programs write at once", e.Seq, r.seq))
 			}
-			if r.seq++; !yield(e) {
+			if r.seq = e.Next(); !yield(e) {
 				return nil
 			}
 		}
 	}
 }
 
-func (r *reader) collect(ctx context.Context, from int) (events []*session.Event, err error) {
+// collect returns the entries, also those that came before an error.
+func (r *reader) collect(ctx context.Context) (entries []*session.Event, err error) {
 	err = r.each(ctx, func(e *session.Event) bool {
-		if e.Seq >= from {
-			if len(events) == cap(events) {
-				events = slices.Grow(events, len(events)) // append grows a long slice in small steps
-			}
-			events = append(events, e)
-		}
+		entries = append(entries, e)
 		return true
 	})
-	return events, err
+	return entries, err
 }
 
 // torn returns how many bytes follow the last good record, once all are read.

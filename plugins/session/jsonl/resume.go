@@ -38,7 +38,7 @@ func (s *store) Resume(ctx context.Context, c *cordis.Context, id string) (_ ses
 	return resumed, err
 }
 
-// reopen gives w the lock and the log of a stored session.
+// reopen gives w the lock and the log of a stored session, and returns its entries.
 func (w *writer) reopen(ctx context.Context, id string) (stored session.Stored, err error) {
 	if w.path, err = w.store.find(id); err != nil {
 		return stored, err
@@ -62,13 +62,13 @@ func (w *writer) takeOver(ctx context.Context) (stored session.Stored, err error
 	}
 	defer r.Close()
 	stored.Meta = r.header
-	if stored.Events, err = r.collect(ctx, 0); err != nil {
+	if stored.Events, err = r.collect(ctx); err != nil {
 		return stored, err
 	}
 	if w.file, err = os.OpenFile(w.path, os.O_WRONLY, 0); err != nil {
 		return stored, err
 	}
-	w.size, w.written = r.end, len(stored.Events)
+	w.size, w.written = r.end, r.seq
 	if r.torn() == 0 {
 		return stored, nil
 	}

@@ -86,14 +86,13 @@ func (w *writer) release() {
 
 // save makes the new events durable. A failure is final: after a failed sync
 // nobody knows what the disk holds, and a second one may report success.
-func (w *writer) save(s session.Session) { w.write(s.Header(), s.Events()) }
+func (w *writer) save(s session.Session) { w.write(s.Header(), session.EntriesSince(s, w.written)) }
 
-func (w *writer) write(header session.Header, all []*session.Event) {
-	events := all[w.written:]
-	if len(events) == 0 || w.err != nil || w.closed {
+func (w *writer) write(header session.Header, entries []*session.Event) {
+	if len(entries) == 0 || w.err != nil || w.closed {
 		return
 	}
-	batch, err := w.encode(header, events)
+	batch, err := w.encode(header, entries)
 	if err == nil && w.file == nil {
 		err = w.create(header.ID, batch)
 	} else if err == nil {
@@ -104,11 +103,11 @@ func (w *writer) write(header session.Header, all []*session.Event) {
 			"cannot save session %s: %w; it stops here so that nothing goes unrecorded: mend that, then resume it", header.ID, err)
 		return
 	}
-	w.written += len(events)
+	w.written = entries[len(entries)-1].Next()
 	w.size += int64(len(batch))
 }
 
-func (w *writer) encode(header session.Header, events []*session.Event) ([]byte, error) {
+func (w *writer) encode(header session.Header, entries []*session.Event) ([]byte, error) {
 	var (
 		batch []byte
 		text  bytes.Buffer
@@ -127,15 +126,19 @@ func (w *writer) encode(header session.Header, events []*session.Event) ([]byte,
 		}
 		seal()
 	}
-	for len(events) > 0 {
-		n, err := writeLine(&text, events, w.store.config.PackChunks)
-		if err != nil {
+	if w.store.config.PackChunks {
+		entries = session.Pack(entries)
+	} else {
+		entries = session.Unpack(entries...)
+	}
+	for i, e := range entries {
+		if err := WriteEntry(&text, e); err != nil {
 			return nil, err
 		}
 		if text.Len() > maxRecord {
 			return nil, errTooLarge
 		}
-		if events = events[n:]; len(events) == 0 || text.Len() >= frameSize {
+		if i == len(entries)-1 || text.Len() >= frameSize {
 			seal()
 		}
 	}

@@ -46,7 +46,7 @@ func (s *service) ListSessions(ctx context.Context) (records []Record, err error
 
 func (s *service) ReadSession(ctx context.Context, id string) (Log, error) {
 	if open := s.sessions.Get(id); open != nil {
-		return Log{open.Header(), open.Events()}, nil
+		return Log{open.Header(), session.EventsSince(open, 0)}, nil
 	}
 	if store, ok := session.PersistenceKey.Lookup(s.c); ok {
 		if stored, err := store.Load(ctx, id); cordis.Code(err) != session.CodeNotFound {

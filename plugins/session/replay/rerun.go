@@ -100,7 +100,7 @@ func (p *player) play(ctx context.Context) error {
 // startTurn passes over what is left of the last turn, and returns the first
 // exchange of the next, or nil.
 func (p *player) startTurn() *Exchange {
-	end, _ := session.TurnEnd.Last(p.agent.Session().Events())
+	end, _ := session.TurnEnd.Latest(p.agent.Session())
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.inTurn() {

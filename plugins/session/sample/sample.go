@@ -121,7 +121,7 @@ func take(ctx context.Context, a agent.Agent, prompt string) (s Sample, err erro
 		return s, err
 	}
 	s.Took = time.Since(started).Round(time.Millisecond)
-	events := log.Events()[first:]
+	events := session.Since(log.Records(), first)
 	for _, e := range events {
 		answer, ok := session.AssistantMessage.Read(e)
 		if !ok {

@@ -34,7 +34,7 @@ func (s *service) Get(target session.Session) *Snapshot {
 	if target == nil {
 		return nil
 	}
-	return Of(target.Events())
+	return Of(target.Records())
 }
 
 func (s *service) Register(c *cordis.Context, provider Provider) (*cordis.Effect, error) {
@@ -125,7 +125,7 @@ func (s *service) set(ctx context.Context, target session.Session, title Title) 
 }
 
 func promptsOf(target session.Session) (prompts []Prompt) {
-	for _, e := range target.Events() {
+	for _, e := range target.Records() {
 		if prompt, ok := PromptOf(e); ok {
 			prompts = append(prompts, prompt)
 		}

@@ -29,13 +29,16 @@ type reader struct {
 	mailed    map[string]bool   // the ids of what plugins have put in the inbox
 }
 
-// Read takes in what is new in events, which is the whole log.
+// Follow takes in what is new in s.
+func (t *Transcript) Follow(s session.Session) { t.Read(session.Digest(s, t.next)) }
+
+// Read takes in what is new in events, which reach to the end of the log.
 func (t *Transcript) Read(events []*session.Event) {
-	if len(events) <= t.next {
+	fresh := session.Since(events, t.next)
+	if len(fresh) == 0 {
 		return
 	}
-	fresh := events[t.next:]
-	t.next = len(events)
+	t.next = fresh[len(fresh)-1].Next()
 
 	// Chunks are most of a log, and those of a finished answer add nothing.
 	finished := 0

@@ -53,7 +53,7 @@ func TestAStreamedAnswerIsReplacedAndNeverRepeated(t *testing.T) {
 	look, log := Look{Theme: paint.NewTheme(true), Width: 60}, New("")
 	var events []*session.Event
 	read := func(name string, data any) string {
-		events = append(events, &session.Event{Type: name, Data: data})
+		events = append(events, &session.Event{Type: name, Seq: len(events), Data: data})
 		log.Read(events)
 		return words(log, look, 20)
 	}

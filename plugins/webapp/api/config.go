@@ -9,7 +9,7 @@ import (
 
 	"dsh.local/plugins/session"
 	"dsh.local/plugins/session/archive"
-	rowchanges "dsh.local/plugins/session/changes"
+	"dsh.local/plugins/trace"
 	"dsh.local/plugins/webapp/secrets"
 	"dsh.local/runtime/loader"
 )
@@ -62,7 +62,7 @@ func (s *server) scrubberOf(ctx context.Context, rows loader.Service, id string,
 
 // scrubbed returns e, or if e tells of a row's failure, a copy without secrets.
 func (s *server) scrubbed(ctx context.Context, e *session.Event) *session.Event {
-	note, ok := rowchanges.Noted.Read(e)
+	note, ok := trace.Noted.Read(e)
 	if !ok || note.Error == "" {
 		return e
 	}

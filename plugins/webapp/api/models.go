@@ -11,7 +11,6 @@ import (
 	"dsh.local/plugins/credentials"
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/llm/deepseek"
-	"dsh.local/plugins/llm/keyname"
 	"dsh.local/plugins/llm/providers"
 	"dsh.local/runtime/cordis"
 )
@@ -92,7 +91,7 @@ func (s *server) listProviders(r *http.Request) (all []provider, err error) {
 		return nil, err
 	}
 	all = []provider{{KeyOnly: true, Entry: providers.Entry{
-		ID: deepseek.Provider, DisplayName: "DeepSeek", APIKeyEnv: keyname.Of(ctx, s.c, deepseek.Provider), Preset: true,
+		ID: deepseek.Provider, DisplayName: "DeepSeek", APIKeyEnv: providers.KeyName(ctx, s.c, deepseek.Provider), Preset: true,
 	}}}
 	if service, ok := providers.Key.Lookup(s.c); ok {
 		entries, err := service.List(ctx)
@@ -125,7 +124,7 @@ func (s *server) saveProvider(r *http.Request, edit providers.Edit) error {
 	if err = cmp.Or(err, unusable); err != nil {
 		return err
 	}
-	return keys.Set(ctx, keyname.Of(ctx, s.c, edit.ID), key)
+	return keys.Set(ctx, providers.KeyName(ctx, s.c, edit.ID), key)
 }
 
 func (s *server) removeProvider(r *http.Request, _ none) error {
@@ -141,5 +140,5 @@ func (s *server) removeProvider(r *http.Request, _ none) error {
 	if err != nil {
 		return err
 	}
-	return keys.Unset(ctx, keyname.Of(ctx, s.c, id))
+	return keys.Unset(ctx, providers.KeyName(ctx, s.c, id))
 }

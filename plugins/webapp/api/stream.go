@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -30,9 +31,11 @@ type page struct {
 }
 
 // pageOf leaves out the chunks of finished answers, which their messages repeat.
-func (s *server) pageOf(ctx context.Context, log []*session.Event, from, next int) page {
-	p, finished := page{from, next, []*session.Event{}}, false
-	for _, e := range slices.Backward(log[from:next]) {
+// It takes the events from number from on.
+func (s *server) pageOf(ctx context.Context, events []*session.Event, from int) page {
+	p, finished := page{from, from, []*session.Event{}}, false
+	for _, e := range slices.Backward(session.Since(events, from)) {
+		p.Next = max(p.Next, e.Next())
 		finished = finished || e.Type == session.AssistantMessage.Name
 		if !finished || e.Type != session.AssistantChunk.Name {
 			p.Events = append(p.Events, s.scrubbed(ctx, e))
@@ -45,12 +48,12 @@ func (s *server) pageOf(ctx context.Context, log []*session.Event, from, next in
 // pageStart returns where the last page of log begins. That is never inside a step.
 func pageStart(log []*session.Event) int {
 	count := 0
-	for i, e := range slices.Backward(log) {
+	for _, e := range slices.Backward(log) {
 		if e.Type != session.AssistantChunk.Name {
 			count++
 		}
 		if count >= pageSize && e.Type == session.StepStart.Name {
-			return i
+			return e.Seq
 		}
 	}
 	return 0
@@ -63,15 +66,15 @@ func (s *server) earlierEvents(r *http.Request) (page, error) {
 	}
 	before, err := number(r, "before", len(log.Events))
 	if before = min(before, len(log.Events)); err != nil || r.FormValue("all") == "true" {
-		return s.pageOf(r.Context(), log.Events, 0, before), err
+		return s.pageOf(r.Context(), log.Events[:before], 0), err
 	}
-	return s.pageOf(r.Context(), log.Events, pageStart(log.Events[:before]), before), nil
+	return s.pageOf(r.Context(), log.Events[:before], pageStart(log.Events[:before])), nil
 }
 
 // read returns a session, open or stored, without taking its lock.
 func (s *server) read(ctx context.Context, id string) (session.Stored, error) {
 	if open := s.open(id); open != nil {
-		return session.Stored{Meta: open.Header(), Events: open.Events()}, nil
+		return session.Stored{Meta: open.Header(), Events: session.EventsSince(open, 0)}, nil
 	}
 	store, err := need(s, session.PersistenceKey)
 	if err != nil {
@@ -97,8 +100,9 @@ type follower struct {
 	id     string          // of the session, if any
 	next   int             // the first event that the client lacks; negative if it has none
 	held   session.Session // kept after it closes, for its last events
-	log    session.Stored
-	state  []byte // as last sent
+	log    session.Stored  // only the records, if it was open
+	end    int             // of that log
+	state  []byte          // as last sent
 }
 
 // stream sends server-sent events until the client leaves.
@@ -142,36 +146,48 @@ func (f *follower) catchUp(ctx context.Context, counts map[topic]int) {
 	if f.id == "" {
 		return
 	}
-	if err := f.refresh(ctx, first || slices.Contains(changed, topicSessions)); err != nil {
+	events, err := f.refresh(ctx, first || slices.Contains(changed, topicSessions))
+	if err != nil {
 		f.send("failure", failure{cordis.Message(err), cordis.Code(err)})
 		f.id = ""
 		return
 	}
-	events := f.log.Events
-	if f.next < 0 || f.next > len(events) { // the second if a crash took the end of the log
-		f.send("reset", f.pageOf(ctx, events, pageStart(events), len(events)))
-	} else if f.next < len(events) {
-		f.send("events", f.pageOf(ctx, events, f.next, len(events)))
+	if f.lost() {
+		f.send("reset", f.pageOf(ctx, events, pageStart(events)))
+	} else if f.next < f.end {
+		f.send("events", f.pageOf(ctx, events, f.next))
 	}
-	f.next = len(events)
+	f.next = f.end
 	if state, _ := json.Marshal(f.stateOf(ctx, f.log)); !bytes.Equal(state, f.state) {
 		f.state = state
 		f.send("state", json.RawMessage(state))
 	}
 }
 
-// refresh brings f.log up to date. A stored session is read only if it is stale.
-func (f *follower) refresh(ctx context.Context, stale bool) (err error) {
+// lost reports whether the client has no events, or some that a crash took from the log.
+func (f *follower) lost() bool { return f.next < 0 || f.next > f.end }
+
+// refresh brings f.log up to date, and returns at least the events that the client
+// lacks. A stored session is read only if it is stale.
+func (f *follower) refresh(ctx context.Context, stale bool) (events []*session.Event, err error) {
 	open := f.open(f.id)
-	if open != nil {
-		f.held = open
+	held := cmp.Or(open, f.held)
+	if f.held = open; held == nil {
+		if stale {
+			f.log, err = f.read(ctx, f.id)
+			f.end = len(f.log.Events)
+		}
+		return f.log.Events, err
 	}
-	if f.held != nil {
-		f.log, f.held = session.Stored{Meta: f.held.Header(), Events: f.held.Events()}, open
-	} else if stale {
-		f.log, err = f.read(ctx, f.id)
+	from := f.next
+	if f.end = held.Seq(); f.lost() {
+		from = 0
 	}
-	return err
+	if events = session.Digest(held, from); len(events) > 0 {
+		f.end = events[len(events)-1].Next()
+	}
+	f.log = session.Stored{Meta: held.Header(), Events: held.Records()}
+	return events, nil
 }
 
 func (f *follower) send(name string, value any) {

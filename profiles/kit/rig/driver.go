@@ -11,6 +11,7 @@ import (
 	"dsh.local/plugins/commands"
 	"dsh.local/plugins/headless"
 	"dsh.local/plugins/llm"
+	"dsh.local/plugins/session"
 	"dsh.local/plugins/tools"
 	"dsh.local/profiles/host"
 )
@@ -63,5 +64,5 @@ func (d *Driver) Say(ctx context.Context, text string) (string, error) {
 			return "", err
 		}
 	}
-	return headless.Outcome(log.Events()[first:])
+	return headless.Outcome(session.Since(log.Records(), first))
 }

@@ -1,5 +1,4 @@
-// Package modelcmd adds the command /model.
-package modelcmd
+package modelchoice
 
 import (
 	"cmp"
@@ -21,8 +20,8 @@ const usage = "[list [provider] | [provider/]model [effort] | effort <level>] [-
 // listed is how many models of each provider a list of them all shows.
 const listed = 12
 
-// Plugin adds /model, which shows, lists and switches models.
-var Plugin = cordis.Define("command-model", func(c *cordis.Context, _ cordis.NoConfig) error {
+// Command adds /model, which shows, lists and switches models.
+var Command = cordis.Define("command-model", func(c *cordis.Context, _ cordis.NoConfig) error {
 	m := command{c, llm.Key.Get(c)}
 	_, err := commands.Key.Get(c).Register(c, &commands.Command{
 		Descriptor: commands.Descriptor{Name: "model", Description: "Show, list or switch the model and its effort", Input: &commands.Input{Hint: usage}},

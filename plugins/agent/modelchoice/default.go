@@ -1,6 +1,6 @@
-// Package defaultmodel keeps the user's choice of a model: its row's config, with
-// the settings over it.
-package defaultmodel
+// Package modelchoice lets the user choose a model: a default that the settings
+// keep, and the command /model for one session.
+package modelchoice
 
 import (
 	"context"
@@ -13,8 +13,8 @@ import (
 
 const namespace = "agent-default-model"
 
-// Plugin provides [agent.DefaultModelKey].
-var Plugin = cordis.Define(namespace, func(c *cordis.Context, config agent.Selection) error {
+// Default provides [agent.DefaultModelKey]: its config, with the settings over it.
+var Default = cordis.Define(namespace, func(c *cordis.Context, config agent.Selection) error {
 	view, err := settings.Section(c, namespace, config)
 	if err != nil {
 		return err

@@ -1,6 +1,4 @@
-// Package changes notes in each conversation when a plugin is loaded, reloaded,
-// removed or fails, so that its log can explain a change in behaviour.
-package changes
+package trace
 
 import (
 	"context"
@@ -11,7 +9,7 @@ import (
 	"dsh.local/runtime/logs"
 )
 
-// Noted is logged for each change. The model does not see it.
+// Noted is logged for each change to a row. The model does not see it.
 var Noted = session.Type[Note]{Name: "plugin/change"}
 
 // Note is the data of [Noted].
@@ -20,8 +18,8 @@ type Note struct {
 	loader.Change
 }
 
-// Plugin does the noting.
-var Plugin = cordis.Define("session-changes", func(c *cordis.Context, _ cordis.NoConfig) error {
+// Changes notes in each open session when a plugin is loaded, reloaded, removed or fails.
+var Changes = cordis.Define("session-changes", func(c *cordis.Context, _ cordis.NoConfig) error {
 	sessions := session.Key.Get(c)
 	loader.Changed.On(c, func(ctx context.Context, change loader.Change) {
 		if log, ok := logs.Key.Lookup(c); ok {

@@ -1,5 +1,4 @@
-// Package keyname finds which credential a provider uses.
-package keyname
+package providers
 
 import (
 	"cmp"
@@ -8,19 +7,19 @@ import (
 
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/llm/deepseek"
-	"dsh.local/plugins/llm/providers"
 	"dsh.local/plugins/settings"
 	"dsh.local/runtime/cordis"
 )
 
-// Of returns the name of a provider's key, from its settings, or "" if they do not say.
-func Of(ctx context.Context, c *cordis.Context, provider string) (ref string) {
+// KeyName returns the name of the credential that a provider uses, whichever
+// plugin serves it, or "" if its settings do not say.
+func KeyName(ctx context.Context, c *cordis.Context, provider string) (ref string) {
 	if provider == deepseek.Provider {
-		ref = "DEEPSEEK_API_KEY"
+		ref = deepseek.DefaultKeyName
 	}
-	if presets, ok := providers.Key.Lookup(c); ok {
+	if presets, ok := Key.Lookup(c); ok {
 		entries, _ := presets.List(ctx) // without them, the settings may still say
-		if i := slices.IndexFunc(entries, func(e providers.Entry) bool { return e.ID == provider }); i >= 0 {
+		if i := slices.IndexFunc(entries, func(e Entry) bool { return e.ID == provider }); i >= 0 {
 			ref = entries[i].APIKeyEnv
 		}
 	}

@@ -1,4 +1,4 @@
-package defaultmodel_test
+package modelchoice_test
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dsh.local/plugins/agent"
-	"dsh.local/plugins/agent/defaultmodel"
+	"dsh.local/plugins/agent/modelchoice"
 	"dsh.local/plugins/settings"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
@@ -20,7 +20,7 @@ func TestASavedSelectionAppliesAtOnceAndIsKept(t *testing.T) {
 	t.Cleanup(func() { require.NoError(t, root.Close(context.Background())) })
 	require.NoError(t, home.Key.Provide(root, launch))
 	require.NoError(t, root.Mount(settings.Plugin, nil).Wait(t.Context()))
-	require.NoError(t, root.Mount(defaultmodel.Plugin, nil).Wait(t.Context()))
+	require.NoError(t, root.Mount(modelchoice.Default, nil).Wait(t.Context()))
 	service, _ := agent.DefaultModelKey.Lookup(root)
 	assert.Equal(t, agent.Selection{Provider: "deepseek-official", Model: "deepseek-flash"}, service.CurrentSelection(root))
 
