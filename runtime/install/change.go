@@ -48,7 +48,7 @@ func (in *Installer) change(ctx context.Context, plan func(*change) error) ([]Pl
 		return nil, err
 	}
 	if err := c.commit(); err != nil {
-		return nil, errors.Join(err, c.stage.undo())
+		return nil, err
 	}
 	var plugins []Plugin
 	for _, p := range c.added {
@@ -63,8 +63,8 @@ func (c *change) report(event Event) {
 	}
 }
 
-// commit orders its steps so that a host that looks between any two, or boots
-// after a kill, finds every listed plugin whole.
+// commit orders its steps so that a host that looks between any two finds every
+// listed plugin whole.
 func (c *change) commit() (err error) {
 	if c.manifest == nil {
 		if len(c.added)+len(c.edits) == 0 {
@@ -74,7 +74,6 @@ func (c *change) commit() (err error) {
 		if c.Name != "" {
 			bundles = profile.Template(c.Name)
 		}
-		c.stage.remember(c.ManifestPath())
 		if err = c.Init(bundles); err == nil {
 			c.manifest, err = c.Manifest()
 		}
@@ -83,59 +82,44 @@ func (c *change) commit() (err error) {
 		}
 	}
 	for _, p := range c.added {
-		if err := c.put(p); err != nil {
-			return err
-		}
+		c.put(p)
 	}
 	if len(c.added)+len(c.removed) > 0 {
 		c.reconcile()
 	}
-
 	if c.lockErr == nil {
-		c.stage.remember(c.lock.path)
-		if err := c.lock.save(); err != nil {
-			return err
-		}
+		c.stage.rewrite(c.lock.path, c.lock.text(), c.lock.save)
 	}
-	c.stage.remember(c.ManifestPath())
-	if err := c.manifest.Save(); err != nil {
-		return err
-	}
+	c.stage.rewrite(c.ManifestPath(), c.manifest.Bytes(), c.manifest.Save)
 	if err := c.editLayer(); err != nil {
 		return err
 	}
-
 	for _, dir := range c.removed {
-		if err := c.stage.discard(dir); err != nil {
-			return err
-		}
-		// Then its scope's folder and the one above, if they are empty.
-		for dir = filepath.Dir(dir); dir != c.Dir && removeEmpty(dir); {
-			dir = filepath.Dir(dir)
-		}
+		c.stage.discard(dir)
 	}
-	return nil
+	return c.stage.commit()
 }
 
-func removeEmpty(dir string) bool {
-	info, err := os.Lstat(dir)
-	return err == nil && info.IsDir() && os.Remove(dir) == nil
-}
-
-// put moves a prepared plugin into the profile, and notes it in the files to save.
-func (c *change) put(p *prepared) error {
+// put has a prepared plugin moved into the profile, and notes it in the files to save.
+func (c *change) put(p *prepared) {
 	if p.side == "" {
 		c.removed = append(c.removed, c.sideDir(p.name))
-	} else if err := c.stage.put(p.side, c.sideDir(p.name)); err != nil {
-		return err
+	} else {
+		c.stage.put(p.side, c.sideDir(p.name))
 	}
 	c.lock.Plugins[p.name] = &p.entry
 	if p.Row == "" {
 		c.manifest.SetDependency(p.name, p.Spec)
-		return c.stage.put(p.dir, c.PackageDir(p.name))
-	}
-	if row := c.ownRow(p.name); row == nil || row.Name != p.Row {
+		c.stage.put(p.dir, c.PackageDir(p.name))
+	} else if row := c.ownRow(p.name); row == nil || row.Name != p.Row {
 		c.insertRow(p.name, p.Row)
+	}
+}
+
+// staged returns the plugin of that name that is about to be installed, or nil.
+func (c *change) staged(name string) *prepared {
+	if i := slices.IndexFunc(c.added, func(p *prepared) bool { return p.name == name }); i >= 0 {
+		return c.added[i]
 	}
 	return nil
 }
@@ -149,7 +133,11 @@ func (c *change) insertRow(id, name string) {
 func (c *change) reconcile() {
 	bundles := c.manifest.Bundles()
 	for _, d := range c.dependencies() {
-		m, err := profile.ReadManifest(c.PackageDir(d.Name))
+		dir := c.PackageDir(d.Name)
+		if p := c.staged(d.Name); p != nil {
+			dir = p.dir
+		}
+		m, err := profile.ReadManifest(dir)
 		switch {
 		case err != nil || c.supplied(d.Name): // to drop a broken gate would open it
 		case m.BundlePatch() == "":
@@ -161,17 +149,29 @@ func (c *change) reconcile() {
 	c.manifest.SetBundles(bundles)
 }
 
+// editLayer tries the edits on a copy of dsh's own layer, to learn what the commit
+// will make of it. A running host edits that file too, so it is not replaced.
 func (c *change) editLayer() error {
 	if len(c.edits) == 0 {
 		return nil
 	}
-	c.stage.remember(c.NativeLayer())
-	return patch.Edit(c.NativeLayer(), func(layer *patch.Layer) (err error) {
+	edit := func(layer *patch.Layer) (err error) {
 		for _, edit := range c.edits {
 			err = errors.Join(err, edit(layer))
 		}
 		return err
-	})
+	}
+	path, trial := c.NativeLayer(), c.stage.path()
+	text, _ := os.ReadFile(path) // it need not exist
+	if err := os.WriteFile(trial, text, 0o600); err != nil {
+		return err
+	}
+	if err := patch.Edit(trial, edit); err != nil {
+		return errors.New(strings.ReplaceAll(err.Error(), trial, path))
+	}
+	text, err := os.ReadFile(trial)
+	c.stage.rewrite(path, text, func() error { return patch.Edit(path, edit) })
+	return err
 }
 
 func (c *change) supplied(name string) bool {

@@ -18,6 +18,9 @@ func (p *prepared) note(name string, m *fetch.Manifest, files *unpack.Report) {
 	if len(m.Scripts) > 0 {
 		p.warn(fmt.Sprintf("skipped the %s script of %s; dsh runs no install scripts", strings.Join(m.Scripts, " and "), name))
 	}
+	if !m.Platform.Here() {
+		p.warn(fmt.Sprintf("%s is only for %s, so it may not work on this machine", name, strings.Join(slices.Concat(m.Platform.OS, m.Platform.CPU, m.Platform.Libc), ", ")))
+	}
 	if len(files.Addons) > 0 {
 		p.warn(fmt.Sprintf(noAddons, name, some(files.Addons)))
 	}

@@ -4,15 +4,27 @@
 // Each package is one folder in the profile's node_modules that holds all of its
 // dependencies, so one rename installs it and one removes it. A change takes the
 // profile's lock, prepares everything in a stage, and only then touches the
-// profile: first the folders, then the files that make a host look at them.
+// profile: first the folders, then the files that make a host look at them. A
+// journal lets those steps be taken back, after a failure or a kill.
+//
+// Package spec parses what names a package, fetch gets it, as npmrc says, unpack
+// writes its files, tree resolves its dependencies, and native adds Go plugins.
 package install
 
 import (
 	"context"
 
+	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/loader/profile"
 )
+
+// Key names the service through which an interface written in Go installs plugins.
+// The host provides it.
+var Key = cordis.NewKey[Open]("internal/installer")
+
+// Open returns a new installer for a profile or, given "", for every profile.
+type Open func(profile string) (*Installer, error)
 
 // Installer changes one profile, which need not exist yet. It is safe for
 // concurrent use, also with other processes.

@@ -7,7 +7,7 @@ import (
 )
 
 // List returns the plugins that a profile has, those for every profile last. For
-// the shared one it returns those of all profiles. It takes no lock.
+// the shared one it returns those of all profiles.
 func (in *Installer) List() ([]Plugin, error) {
 	home, names := in.Profile.Home, []string{in.Profile.Name}
 	var err error
@@ -24,6 +24,10 @@ func (in *Installer) List() ([]Plugin, error) {
 		p, _ := profile.Named(home, name) // it exists
 		profiles = append(profiles, p)
 	}
+	profiles = append(profiles, profile.Shared(home))
+	if err := Recover(profiles...); err != nil {
+		return nil, err
+	}
 
 	// A layer of this profile may have switched off all that a plugin adds.
 	disabled := map[string]bool{}
@@ -37,7 +41,7 @@ func (in *Installer) List() ([]Plugin, error) {
 	}
 
 	plugins := []Plugin{}
-	for _, p := range append(profiles, profile.Shared(home)) {
+	for _, p := range profiles {
 		s, err := readState(p)
 		if err != nil {
 			return nil, err

@@ -106,23 +106,29 @@ func (l *lockFile) setDisabled(name string, disabled bool) {
 	}
 }
 
-// save writes the file if it has changed, and removes it if it is empty.
-func (l *lockFile) save() error {
+// text returns what the file should hold, or nil if there should be none.
+func (l *lockFile) text() []byte {
 	if len(l.Plugins)+len(l.Disabled) == 0 {
-		if l.read == nil {
-			return nil
-		}
-		return os.Remove(l.path)
+		return nil
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	l.Version = lockVersion
-	if err := encoder.Encode(l); err != nil || bytes.Equal(text.Bytes(), l.read) {
-		return err
+	_ = encoder.Encode(l) // it is all strings
+	return text.Bytes()
+}
+
+func (l *lockFile) save() error {
+	switch text := l.text(); {
+	case bytes.Equal(text, l.read):
+		return nil
+	case text == nil:
+		return os.Remove(l.path)
+	default:
+		return textfile.Write(l.path, text, 0o644)
 	}
-	return textfile.Write(l.path, text.Bytes(), 0o644)
 }
 
 func without(names []string, name string) []string {

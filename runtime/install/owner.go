@@ -32,8 +32,7 @@ func (s *state) stampDir(name string) string {
 
 // foreign reports whether something that dsh did not install has a package's place.
 func (s *state) foreign(name string) bool {
-	_, err := os.Lstat(s.PackageDir(name))
-	return err == nil && (s.lock.isRow(name) || readStamp(s.stampDir(name)) == nil)
+	return exists(s.PackageDir(name)) && (s.lock.isRow(name) || readStamp(s.stampDir(name)) == nil)
 }
 
 // present returns the names of all that is at the top of node_modules.
@@ -70,7 +69,7 @@ func (s *state) dependents(name string) map[string]string {
 // admit refuses a plugin whose place is not its to take.
 func (c *change) admit(p *prepared) error {
 	switch {
-	case slices.ContainsFunc(c.added, func(other *prepared) bool { return other.name == p.name }):
+	case c.staged(p.name) != nil:
 		return fmt.Errorf("%s is named twice", p.name)
 	case c.has(p.name) && c.lock.isRow(p.name) != (p.Row != ""):
 		return fmt.Errorf("another kind of plugin is installed as %s; remove it first", p.name)
@@ -92,7 +91,7 @@ func (c *change) admit(p *prepared) error {
 		return err
 	}
 	for other, versionRange := range c.dependents(p.name) {
-		if !fetch.Satisfies(m.Version, versionRange) && !slices.ContainsFunc(c.added, func(a *prepared) bool { return a.name == other }) {
+		if !fetch.Satisfies(m.Version, versionRange) && c.staged(other) == nil {
 			return fmt.Errorf("%s, which pnpm installed, needs %s %s in its place; update that first", other, p.name, versionRange)
 		}
 	}

@@ -103,6 +103,8 @@ func (c *change) obtain(ctx context.Context, p *prepared, s spec.Spec, locked *e
 		}
 	} else if p.Pin, err = c.fetcher.Locate(ctx, s); err != nil {
 		return "", nil, err
+	} else if notice := c.fetcher.Deprecation(ctx, p.Pin); notice != "" {
+		p.warn(fmt.Sprintf("%s is deprecated: %s", p.Pin, notice))
 	}
 	files, err = c.fetcher.Unpack(ctx, &p.Pin, p.dir)
 	return p.dir, files, err

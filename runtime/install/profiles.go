@@ -46,18 +46,16 @@ func CopyProfile(ctx context.Context, from, to *profile.Profile) error {
 				return err
 			}
 			entries, err := os.ReadDir(staged)
+			if err != nil {
+				return err
+			}
 			for _, entry := range entries {
-				if name := entry.Name(); err == nil && name != "package.json" {
-					err = s.put(filepath.Join(staged, name), filepath.Join(to.Dir, name))
+				if name := entry.Name(); name != "package.json" {
+					s.put(filepath.Join(staged, name), filepath.Join(to.Dir, name))
 				}
 			}
-			if err == nil { // last, since it is what makes a profile exist
-				err = s.put(filepath.Join(staged, "package.json"), to.ManifestPath())
-			}
-			if err != nil {
-				return errors.Join(err, s.undo())
-			}
-			return nil
+			s.put(filepath.Join(staged, "package.json"), to.ManifestPath()) // last, since it is what makes a profile exist
+			return s.commit()
 		})
 	})
 }

@@ -1,6 +1,7 @@
 package install_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -10,9 +11,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"dsh.local/runtime/install"
 )
 
 // TestMain lets the test binary be an install in a process of its own.
@@ -63,11 +68,49 @@ func TestAKilledInstallChangesNothing(t *testing.T) {
 	assert.NotContains(t, snapshot(t, r.Profile.Dir), ".dsh-staging")
 }
 
+// killAtLastStep kills an install that has moved its folders and written the
+// manifest, and is waiting to edit dsh's own layer.
+func (r *rig) killAtLastStep(specs ...string) {
+	require.NoError(r.t, os.MkdirAll(r.Profile.StateDir(), 0o755))
+	layer := flock.New(r.Profile.NativeLayer() + ".lock")
+	require.NoError(r.t, layer.Lock())
+	defer layer.Close()
+	before := r.manifest().Bytes()
+	cmd := r.process(append(specs, "builtin:memory")...)
+	require.NoError(r.t, cmd.Start())
+	assert.Eventually(r.t, func() bool { return !bytes.Equal(before, r.manifest().Bytes()) }, time.Minute, 5*time.Millisecond)
+	require.NoError(r.t, cmd.Process.Kill())
+	require.Error(r.t, cmd.Wait())
+}
+
+func TestAKillAmongTheRenamesIsTakenBack(t *testing.T) {
+	r := newRig(t)
+	r.registry.publish(bundle("p", "1.0.0", nil), bundle("p", "2.0.0", nil), bundle("@me/q", "1.0.0", nil), bundle("linked", "2.0.0", nil))
+	r.add("p@1", r.folder("mine", bundle("linked", "1.0.0", nil)))
+	before := snapshot(t, r.Profile.Dir)
+
+	r.killAtLastStep("p@2", "@me/q", "linked")
+	require.Equal(t, "2.0.0", r.version("p"))
+	listed, err := r.List()
+	require.NoError(t, err)
+	assert.Len(t, listed, 2)
+	assert.Equal(t, before, snapshot(t, r.Profile.Dir))
+
+	r.killAtLastStep("p@2")
+	m := r.manifest()
+	m.SetDependency("by-hand", "1")
+	require.NoError(t, m.Save())
+	require.NoError(t, install.Recover(r.Profile))
+	assert.Equal(t, m.Bytes(), r.manifest().Bytes(), "an edit made since is not lost")
+}
+
 func TestAFailedCommitIsUndone(t *testing.T) {
 	r := newRig(t)
 	r.registry.publish(bundle("p", "1.0.0", nil), bundle("p", "2.0.0", nil), bundle("q", "1.0.0", nil))
 	r.add("p@1")
-	files{"native.patch.yml": "not: a list"}.write(t, r.Profile.StateDir()) // it is written last
+	files{"node_modules/@me": "no folder"}.write(t, r.Profile.Dir)
+	assert.Contains(t, r.refuse("p@2", "q", "@me/q@npm:q"), "@me")
+	files{"native.patch.yml": "not: a list"}.write(t, r.Profile.StateDir())
 	assert.Contains(t, r.refuse("p@2", "q", "builtin:memory"), "native.patch.yml")
 }
 

@@ -58,6 +58,9 @@ func TestRegistrySpecs(t *testing.T) {
 		assert.Equal(t, c.version, r.version(c.name), c.spec)
 		assert.Contains(t, r.manifest().Dependencies(), profile.Dependency{Name: c.name, Spec: c.saved})
 	}
+	assert.Equal(t, []string{"p 1.3.0 is deprecated: no"}, r.add("p@1.3.0")[0].Warnings)
+	r.registry.publish(bundle("alien", "1.0.0", object{"os": "sunos"}))
+	assert.Contains(t, r.add("alien")[0].Warnings[0], "only for sunos")
 	assert.Contains(t, r.refuse("p@9"), "the latest is 2.0.0")
 	assert.Contains(t, r.refuse("absent"), "404")
 	assert.Contains(t, r.refuse("cordis"), "dsh supplies")

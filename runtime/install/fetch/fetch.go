@@ -121,7 +121,7 @@ func (f *Fetcher) Unpack(ctx context.Context, pin *Pin, dir string) (*unpack.Rep
 		return nil, err
 	}
 	if isDir(path) {
-		return unpack.Folder(ctx, path, dir, f.launch.Home, f.scratch)
+		return unpack.Package(ctx, path, dir, f.launch.Home, f.scratch)
 	}
 	archive, err := os.Open(path)
 	if err != nil {

@@ -77,6 +77,8 @@ func (f *Fetcher) clone(ctx context.Context, s spec.Spec) (commit string, err er
 }
 
 func (f *Fetcher) git(ctx context.Context, dir string, args ...string) (string, error) {
+	ctx, cancel := limitTransfer(ctx)
+	defer cancel()
 	var out, problems bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &problems
@@ -90,8 +92,13 @@ func (f *Fetcher) git(ctx context.Context, dir string, args ...string) (string, 
 	switch err := proc.Run(cmd); {
 	case errors.Is(err, exec.ErrNotFound):
 		return "", errors.New("git is not on the PATH; install it, or add the URL of a tarball")
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("git %s: %w", args[0], context.Cause(ctx))
 	case err != nil:
 		cause, _, _ := strings.Cut(strings.TrimSpace(problems.String()), "\n")
+		if strings.Contains(cause, "terminal prompts disabled") {
+			cause = "the repository is private or does not exist; check its name, give git a credential helper, or add it as git+ssh://"
+		}
 		return "", fmt.Errorf("git %s: %s", args[0], cmp.Or(spec.Redact(strings.TrimPrefix(cause, "fatal: ")), err.Error()))
 	}
 	return strings.TrimSpace(out.String()), nil

@@ -46,6 +46,8 @@ func (f *Fetcher) GoPackage(ctx context.Context, s spec.Spec) (p GoPackage, err 
 }
 
 func (f *Fetcher) downloadModule(ctx context.Context, query string) (dir, version string, err error) {
+	ctx, cancel := limitTransfer(ctx)
+	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "go", "mod", "download", "-json", query)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = f.scratch, &stdout, &stderr
@@ -54,6 +56,9 @@ func (f *Fetcher) downloadModule(ctx context.Context, query string) (dir, versio
 	}
 	cmd.Env = append(cmd.Env, "GOWORK=off")
 	err = proc.Run(cmd)
+	if ctx.Err() != nil {
+		return "", "", context.Cause(ctx)
+	}
 
 	var module struct{ Dir, Version, Error string }
 	if err == nil {

@@ -100,6 +100,9 @@ func (p Platform) Here() bool {
 	if len(p.Libc) == 0 {
 		return true
 	}
+	if runtime.GOOS != "linux" {
+		return false
+	}
 	if glibc, _ := filepath.Glob("/lib*/ld-linux*"); glibc != nil {
 		return allows(p.Libc, "glibc")
 	}

@@ -18,6 +18,7 @@ import (
 
 	"dsh.local/runtime/install/npmrc"
 	"dsh.local/runtime/install/spec"
+	"dsh.local/runtime/install/unpack"
 )
 
 const (
@@ -27,9 +28,32 @@ const (
 	maxDocumentBytes = 256 << 20
 )
 
+var errNoRegistry = errors.New("the answer is not a registry's; check the registry's URL")
+
 // document is what a registry says of a package.
 type document struct {
 	tags, versions map[string]gjson.Result
+}
+
+// deprecation returns why a version should no longer be used, or "".
+func (d *document) deprecation(version string) string {
+	notice := d.versions[version].Get("deprecated")
+	if notice.Type == gjson.True {
+		return "its author gives no reason"
+	}
+	return notice.Str
+}
+
+// Deprecation returns what a registry has against a version that it has just given, or "".
+func (f *Fetcher) Deprecation(ctx context.Context, pin Pin) string {
+	if pin.Name == "" {
+		return "" // it is from somewhere else
+	}
+	d, err := f.document(ctx, pin.Name)
+	if err != nil {
+		return ""
+	}
+	return d.deprecation(pin.Version)
 }
 
 // document asks the registry once for each name.
@@ -50,13 +74,15 @@ func (f *Fetcher) loadDocument(ctx context.Context, name string) (*document, err
 		return nil, err
 	}
 	d := &document{}
-	return d, f.get(ctx, registry+strings.Replace(name, "/", "%2f", 1), abbreviated, func(body io.Reader) error {
+	return d, f.get(npmrc.ForPackage(ctx, name), registry+strings.Replace(name, "/", "%2f", 1), abbreviated, func(body io.Reader) error {
 		var text strings.Builder
-		if _, err := io.Copy(&text, io.LimitReader(body, maxDocumentBytes)); err != nil {
+		switch size, err := io.Copy(&text, io.LimitReader(body, maxDocumentBytes+1)); {
+		case err != nil:
 			return err
-		}
-		if !gjson.Valid(text.String()) {
-			return errors.New("the answer is not a registry's; check the registry's URL")
+		case size > maxDocumentBytes:
+			return fmt.Errorf("%w: the limit on its list of versions is %d MiB", unpack.ErrTooLarge, maxDocumentBytes>>20)
+		case !gjson.Valid(text.String()):
+			return errNoRegistry
 		}
 		fields := gjson.Parse(text.String()).Map()
 		d.tags, d.versions = fields["dist-tags"].Map(), fields["versions"].Map()
@@ -72,7 +98,7 @@ func (f *Fetcher) pick(ctx context.Context, s spec.Spec) (Pin, *Manifest, error)
 		return Pin{}, nil, err
 	}
 	latest := d.tags["latest"].Str
-	current := func(version string) bool { return d.versions[version].Get("deprecated").Str == "" }
+	current := func(version string) bool { return d.deprecation(version) == "" }
 	version := d.tags[s.Range].Str
 	if version == "" {
 		matching := Matching(s.Range, slices.Collect(maps.Keys(d.versions)))

@@ -38,12 +38,26 @@ func isGit(text string) bool {
 	case !ok:
 		return false
 	case protocol == "http", protocol == "https", protocol == "file":
-		site, path, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "/")
-		name, _, _ := strings.Cut(site, ".")
-		return strings.HasPrefix(rest, "//") && strings.HasSuffix(repo, ".git") ||
-			site != "" && forge(name) == site && isShorthand(strings.TrimSuffix(path, "/"))
+		_, _, isPage := forgePage(repo)
+		return isPage || strings.HasPrefix(rest, "//") && strings.HasSuffix(repo, ".git")
 	}
 	return forge(protocol) != "" || protocol == "git" || protocol == "ssh" || strings.HasPrefix(protocol, "git+")
+}
+
+// forgePage reads the address that a browser shows for a repository, or on GitHub
+// for a folder in one.
+func forgePage(address string) (repo, fragment string, ok bool) {
+	scheme, rest, _ := strings.Cut(strings.TrimSuffix(address, "/"), "://")
+	parts := strings.SplitN(strings.TrimPrefix(rest, "www."), "/", 6)
+	name, _, _ := strings.Cut(parts[0], ".")
+	if scheme != "http" && scheme != "https" || len(parts) < 3 || name == "" || forge(name) != parts[0] || !isShorthand(parts[1]+"/"+parts[2]) {
+		return "", "", false
+	}
+	repo = scheme + "://" + strings.Join(parts[:3], "/")
+	if name == "github" && len(parts) > 4 && parts[3] == "tree" {
+		return repo, strings.Join(parts[4:], "&path:"), true
+	}
+	return repo, "", len(parts) == 3
 }
 
 func parseGit(text string) (Spec, error) {
@@ -51,8 +65,12 @@ func parseGit(text string) (Spec, error) {
 	if isShorthand(repo) {
 		repo = "github:" + repo
 	}
+	if page, place, ok := forgePage(repo); ok {
+		repo, fragment = page, place+"&"+fragment
+	}
 	if prefix, path, _ := strings.Cut(repo, ":"); forge(prefix) != "" {
-		if !isShorthand(path) {
+		names := strings.Split(path, "/")
+		if inGroups := prefix == "gitlab" && len(names) > 2; !isShorthand(path) && (!inGroups || slices.ContainsFunc(names, func(name string) bool { return !ValidName(name) })) {
 			return Spec{}, fmt.Errorf("expected %s:owner/repo", prefix)
 		}
 		repo = "https://" + forge(prefix) + "/" + strings.TrimSuffix(path, ".git") + ".git"
@@ -72,11 +90,18 @@ func parseGit(text string) (Spec, error) {
 		}
 	}
 
-	for part := range strings.SplitSeq(fragment, "&") {
+	// npm parts a fragment with "::", and pnpm with "&".
+	for part := range strings.SplitSeq(strings.ReplaceAll(fragment, "::", "&"), "&") {
 		if dir, ok := strings.CutPrefix(part, "path:"); ok {
 			s.Subdir = strings.Trim(strings.TrimPrefix(dir, "./"), "/")
 		} else if part != "" {
 			s.Range = part
+		}
+	}
+	if strings.HasPrefix(s.Range, "semver:") {
+		var err error
+		if s.Range, err = url.PathUnescape(s.Range); err != nil || strings.ContainsAny(s.Range[len("semver:"):], "%&:") {
+			return s, errors.New("semver: must be followed by a range of versions")
 		}
 	}
 	if s.Subdir != "" && (!fs.ValidPath(s.Subdir) || strings.ContainsAny(s.Subdir, `\:`)) {

@@ -117,6 +117,9 @@ func located(text string) (s Spec, ok bool, err error) {
 				rest = rest[1:]
 			}
 		}
+		if relative := strings.TrimLeft(rest, "/"); strings.HasPrefix(relative+"/", "./") || strings.HasPrefix(relative+"/", "../") {
+			rest = relative // npm reads file://../x so
+		}
 		return Spec{Kind: File, Target: rest}, true, nil
 	case protocol == "http" || protocol == "https":
 		if u, err := url.Parse(text); err != nil || u.Host == "" {
@@ -186,6 +189,7 @@ func isPath(text string) bool {
 
 // IsTarball reports whether a path is named like a tar archive.
 func IsTarball(path string) bool {
+	path = strings.ToLower(path)
 	return strings.HasSuffix(path, ".tgz") || strings.HasSuffix(path, ".tar.gz") || strings.HasSuffix(path, ".tar")
 }
 
@@ -194,14 +198,20 @@ func IsSource(path string) bool {
 	return slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}, filepath.Ext(path))
 }
 
-// Redact returns text without the credentials of the URLs in it.
+// Redact returns text without the credentials and the queries of the URLs in it.
 func Redact(text string) string {
 	parts := strings.Split(text, "://")
-	for i, part := range parts[1:] {
-		end := strings.IndexAny(part+"/", "/ \n")
-		if at := strings.LastIndex(part[:end], "@"); at >= 0 && part[:at] != "git" {
-			parts[i+1] = "***" + part[at:]
+	for i := 1; i < len(parts); i++ {
+		end := strings.IndexAny(parts[i]+" ", " \n")
+		address, rest := parts[i][:end], parts[i][end:]
+		site, _, _ := strings.Cut(address, "/")
+		if at := strings.LastIndex(site, "@"); at >= 0 && site[:at] != "git" {
+			address = "***" + address[at:]
 		}
+		if public, _, signed := strings.Cut(address, "?"); signed {
+			address = public + "?***"
+		}
+		parts[i] = address + rest
 	}
 	return strings.Join(parts, "://")
 }

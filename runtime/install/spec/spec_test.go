@@ -14,16 +14,22 @@ import (
 func valid() map[string]spec.Spec {
 	const hub = "https://github.com/me/repo.git"
 	return map[string]spec.Spec{
-		"zod":                            {Kind: spec.Registry, Name: "zod", Target: "zod"},
-		"chart.js@>=1 <2":                {Kind: spec.Registry, Name: "chart.js", Target: "chart.js", Range: ">=1 <2"},
-		"@me/p@next":                     {Kind: spec.Registry, Name: "@me/p", Target: "@me/p", Range: "next"},
-		"old@npm:@me/p@1":                {Kind: spec.Registry, Name: "old", Target: "@me/p", Range: "1"},
-		"example.com/me/p@v1.2.0":        {Kind: spec.Module, Target: "example.com/me/p", Range: "v1.2.0"},
-		"mine@go:example.com/p":          {Kind: spec.Module, Name: "mine", Target: "example.com/p"},
-		"me/repo":                        {Kind: spec.Git, Target: hub},
-		"github:me/repo#v1&path:/a/b":    {Kind: spec.Git, Target: hub, Range: "v1", Subdir: "a/b"},
-		"x@github:me/repo#semver:^1":     {Kind: spec.Git, Name: "x", Target: hub, Range: "semver:^1"},
-		"https://github.com/me/repo":     {Kind: spec.Git, Target: "https://github.com/me/repo"},
+		"zod":                         {Kind: spec.Registry, Name: "zod", Target: "zod"},
+		"chart.js@>=1 <2":             {Kind: spec.Registry, Name: "chart.js", Target: "chart.js", Range: ">=1 <2"},
+		"@me/p@next":                  {Kind: spec.Registry, Name: "@me/p", Target: "@me/p", Range: "next"},
+		"old@npm:@me/p@1":             {Kind: spec.Registry, Name: "old", Target: "@me/p", Range: "1"},
+		"example.com/me/p@v1.2.0":     {Kind: spec.Module, Target: "example.com/me/p", Range: "v1.2.0"},
+		"mine@go:example.com/p":       {Kind: spec.Module, Name: "mine", Target: "example.com/p"},
+		"me/repo":                     {Kind: spec.Git, Target: hub},
+		"github:me/repo#v1&path:/a/b": {Kind: spec.Git, Target: hub, Range: "v1", Subdir: "a/b"},
+		"x@github:me/repo#semver:^1":  {Kind: spec.Git, Name: "x", Target: hub, Range: "semver:^1"},
+		"https://github.com/me/repo":  {Kind: spec.Git, Target: "https://github.com/me/repo"},
+		"me/repo#semver:%5E1::path:a": {Kind: spec.Git, Target: hub, Range: "semver:^1", Subdir: "a"},
+		"gitlab:group/team/repo":      {Kind: spec.Git, Target: "https://gitlab.com/group/team/repo.git"},
+		"https://www.github.com/me/repo/tree/main/a/b": {Kind: spec.Git, Target: "https://github.com/me/repo", Range: "main", Subdir: "a/b"},
+		"https://github.com/me/repo/archive/v1.tar.gz": {Kind: spec.URL, Target: "https://github.com/me/repo/archive/v1.tar.gz"},
+		"file://../p":                    {Kind: spec.File, Target: "../p"},
+		"P.TGZ":                          {Kind: spec.File, Target: "P.TGZ"},
 		"git@example.com:me/repo.git":    {Kind: spec.Git, Target: "git@example.com:me/repo.git"},
 		"git+ssh://git@example.com:me/r": {Kind: spec.Git, Target: "git@example.com:me/r"},
 		"git+ssh://git@example.com:22/r": {Kind: spec.Git, Target: "ssh://git@example.com:22/r"},
@@ -60,6 +66,7 @@ func TestParse(t *testing.T) {
 
 func TestRedact(t *testing.T) {
 	assert.Equal(t, "no https://***@example.com/@me/p", spec.Redact("no https://me:p@ss@example.com/@me/p"))
+	assert.Equal(t, "https://example.com/p.tgz?*** failed", spec.Redact("https://example.com/p.tgz?token=s3cret failed"))
 	assert.Equal(t, "ssh://git@example.com/r", spec.Redact("ssh://git@example.com/r"))
 }
 

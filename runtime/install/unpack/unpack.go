@@ -23,6 +23,7 @@ import (
 const (
 	MaxBytes = 1 << 30
 	MaxFiles = 100_000
+	maxPath  = 1024
 )
 
 // ErrTooLarge is the cause of refusing a package that is past a limit.
@@ -49,7 +50,7 @@ func Tar(ctx context.Context, archive io.Reader, dir string) (_ *Report, err err
 	}
 	defer w.close()
 
-	for entries := tar.NewReader(archive); ; {
+	for entries := tar.NewReader(io.LimitReader(archive, 2*MaxBytes)); ; { // headers take room too
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			return &w.Report, nil
@@ -59,16 +60,18 @@ func Tar(ctx context.Context, archive io.Reader, dir string) (_ *Report, err err
 		if err := w.admit(ctx, header.Size); err != nil {
 			return nil, err
 		}
-		_, name, _ := strings.Cut(path.Clean(header.Name), "/")
-		switch {
-		case !filepath.IsLocal(header.Name):
+		_, name, _ := strings.Cut(header.Name, "/")
+		switch name = path.Clean("./" + name); {
+		case len(header.Name) > maxPath:
+			return nil, fmt.Errorf("%w: the limit on a path in it is %d bytes", ErrTooLarge, maxPath)
+		case !filepath.IsLocal(header.Name) || !filepath.IsLocal(name):
 			return nil, fmt.Errorf("the archive's entry %q leads out of its folder", header.Name)
-		case name == "" || header.Typeflag == tar.TypeDir:
+		case name == "." || header.Typeflag == tar.TypeDir:
 		case header.Typeflag != tar.TypeReg:
 			w.Skipped = append(w.Skipped, name)
 		default:
 			if err := w.write(name, header.FileInfo().Mode(), entries); err != nil {
-				return nil, err
+				return nil, fmt.Errorf("unpack %s: %w", name, err)
 			}
 		}
 	}
@@ -78,6 +81,15 @@ func Tar(ctx context.Context, archive io.Reader, dir string) (_ *Report, err err
 // node_modules, .npmrc, .env) and without the folders in except. A link to a
 // file in the folder becomes a copy; other links are left out.
 func Folder(ctx context.Context, from, dir string, except ...string) (*Report, error) {
+	return copyFolder(ctx, from, dir, except, nil)
+}
+
+// Package is [Folder] that also leaves out what npm would not publish.
+func Package(ctx context.Context, from, dir string, except ...string) (*Report, error) {
+	return copyFolder(ctx, from, dir, except, readPacklist(from))
+}
+
+func copyFolder(ctx context.Context, from, dir string, except []string, list *packlist) (*Report, error) {
 	source, err := os.OpenRoot(from)
 	if err != nil {
 		return nil, err
@@ -90,7 +102,7 @@ func Folder(ctx context.Context, from, dir string, except ...string) (*Report, e
 	defer w.close()
 
 	var excepted []fs.FileInfo
-	for _, path := range append(except, dir) {
+	for _, path := range append(slices.Clip(except), dir) {
 		if info, err := os.Stat(path); err == nil {
 			excepted = append(excepted, info)
 		}
@@ -100,7 +112,8 @@ func Folder(ctx context.Context, from, dir string, except ...string) (*Report, e
 			return err
 		}
 		info, err := source.Stat(name)
-		private := slices.Contains([]string{".git", "node_modules", ".npmrc", ".env"}, entry.Name())
+		private := slices.Contains([]string{".git", "node_modules", ".npmrc", ".env"}, entry.Name()) ||
+			list != nil && !list.has(name, entry.IsDir())
 		switch {
 		case entry.IsDir() && (private || slices.ContainsFunc(excepted, func(e fs.FileInfo) bool { return os.SameFile(e, info) })):
 			return fs.SkipDir
