@@ -12,6 +12,7 @@ import (
 	"dsh.local/profiles"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
+	"dsh.local/runtime/install"
 	"dsh.local/runtime/js/hostpkg"
 	"dsh.local/runtime/loader/patch"
 	"dsh.local/runtime/loader/profile"
@@ -99,7 +100,9 @@ func (o *Options) stack(launch *home.Launch) (stack profile.Stack, err error) {
 	own := patch.Layer{Name: "(the program)", Quiet: true}
 	stack.Compiled = own
 	if launch.Home != "" {
-		stack.Profile, err = profile.Open(launch.Home, launch.Profile)
+		if stack.Profile, err = profile.Open(launch.Home, launch.Profile); err == nil {
+			err = install.Recover(stack.Profile, profile.Shared(launch.Home))
+		}
 	} else {
 		stack.Bundles = profile.Template(launch.Profile)
 		err = own.SetDisabled("session-persistence-jsonl", true)

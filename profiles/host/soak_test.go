@@ -62,6 +62,7 @@ func TestSoak(t *testing.T) {
 	s.write(filepath.Join(s.dir, "added", "index.js"), source("added", 0))
 	s.write(filepath.Join(s.dir, "added", "package.json"), `{"name": "added", "type": "module", "dsh": {"bundle": {"patch": "rows.yml"}}}`)
 	s.write(filepath.Join(s.dir, "added", "rows.yml"), "- insert: [{id: added, name: added}]")
+	s.writeChild(0)
 	s.write(launch.Path("cordis.patch.yml"), s.patch(random(0)))
 
 	var log strings.Builder
@@ -70,7 +71,7 @@ func TestSoak(t *testing.T) {
 	require.NoError(t, err)
 	var actors sync.WaitGroup
 	end := time.Now().Add(*soakTime)
-	for i, act := range []func(*rand.Rand){s.converse, s.converse, s.converse, s.converse, s.editPatch, s.editSource, s.install} {
+	for i, act := range []func(*rand.Rand){s.converse, s.converse, s.converse, s.converse, s.editPatch, s.editSource, s.install, s.disturbChild} {
 		actors.Go(func() {
 			for r, rounds := random(uint64(i+1)), 0; !t.Failed() && (rounds < 3 || time.Now().Before(end)); rounds++ {
 				act(r)
@@ -78,10 +79,12 @@ func TestSoak(t *testing.T) {
 		})
 	}
 	actors.Wait()
+	s.checkChildRecovers()
 	s.within(s.Close)
 	server.Close()
+	s.checkChildrenEnded()
 
-	assert.NotRegexp(t, `panic|runtime error`, log.String())
+	assert.NotRegexp(t, `panic|runtime error|DATA RACE|had not answered`, log.String())
 	goleak.VerifyNone(t, goroutines, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock")) // it stops by itself, but late
 	assert.Subset(t, before, descriptors())
 	s.checkLogs(launch)
@@ -134,7 +137,7 @@ func (s *soak) reply(request scripted.Request) scripted.Reply {
 	reply := scripted.Reply{Text: "some words to stream", Reasoning: "hm", Chunks: 5}
 	for i := range r.IntN(3) {
 		call := pick(r, []scripted.ToolCall{
-			{Name: "edited"}, {Name: "edited"}, {Name: "added"}, {Name: "absent"}, {Name: "read", Arguments: "not JSON"},
+			{Name: "edited"}, {Name: "edited"}, {Name: "added"}, {Name: "child"}, {Name: "child"}, {Name: "absent"}, {Name: "read", Arguments: "not JSON"},
 			{Name: "read", Arguments: `{"file_path": "long.txt"}`},
 			{Name: "bash", Arguments: `{"command": "sleep 0.02", "description": "Wait"}`},
 			{Name: "bash", Arguments: `{"command": "sleep 600", "description": "Linger", "run_in_background": true}`},
@@ -247,12 +250,13 @@ func (s *soak) editSource(r *rand.Rand) {
 // patch has a small context window, so that sessions are compacted.
 func (s *soak) patch(r *rand.Rand) string {
 	return fmt.Sprintf(`
-- insert: [{id: edited, name: %q, config: {n: %d}}]
+- insert: [{id: edited, name: %q, config: {n: %d}}, {id: child, name: %q, config: {n: %d}}]
 - {id: llm-deepseek, config: {models: [{id: deepseek-flash, contextWindow: %d}], maxTokens: 500, streamIdleTimeoutMs: 500,
     retryPolicy: {maxRetries: 2, backoff: {initialDelayMs: 1, maxDelayMs: 5}}}}
 - {id: session-persistence-jsonl, config: {compression: %s}}
 - {id: %s, disabled: true}
-`, filepath.Join(s.dir, "edited.js"), r.IntN(2), 9000+r.IntN(2), pick(r, "zstd", "none"),
+`, filepath.Join(s.dir, "edited.js"), r.IntN(2), "exec:"+filepath.Join(s.dir, "child.sh"), r.IntN(8)/7,
+		9000+r.IntN(2), pick(r, "zstd", "none"),
 		pick(r, "tool-todo", "tool-bash", "tool-fs", "compaction-basic", "llm-retry", "tool-subagent", "edited"))
 }
 
@@ -296,6 +300,10 @@ func (s *soak) checkLogs(launch home.Launch) {
 		for _, e := range stored.Events {
 			if m := session.MessageOf(e); m != nil && !e.Replaces() {
 				messages = append(messages, m)
+				if text, _ := json.Marshal(m); e.Type == session.ToolResult.Name && strings.Contains(string(text), childSaid) {
+					assert.Contains(s, string(text), childSaid+log.ID)
+					counts[childSaid]++
+				}
 			}
 			if end, ok := session.TurnEnd.Read(e); ok {
 				counts["turn "+end.Reason.Kind]++
@@ -314,7 +322,7 @@ func (s *soak) checkLogs(launch home.Launch) {
 	}
 	s.Logf("%d sessions and %d requests: %v", len(logs), s.requests.Load(), counts)
 	assert.Zero(s, counts["turn "+session.EndInterrupted], "a resumed log needed repair")
-	for _, kind := range []string{"turn " + session.EndCompleted, "turn " + session.EndAborted, session.ToolResult.Name} {
+	for _, kind := range []string{"turn " + session.EndCompleted, "turn " + session.EndAborted, session.ToolResult.Name, childSaid} {
 		assert.Positive(s, counts[kind], kind)
 	}
 }

@@ -41,7 +41,7 @@ func Compile(ctx context.Context, launch *home.Launch, command fs.FS, dirs []str
 	defer os.RemoveAll(work)
 
 	mod := &modfile.File{}
-	if err := errors.Join(mod.AddModuleStmt("dsh"), mod.AddGoStmt("1.26.0")); err != nil {
+	if err := errors.Join(mod.AddModuleStmt("dsh"), mod.AddGoStmt(gobuild.GoVersion)); err != nil {
 		return err
 	}
 	var imports, list, sums []byte

@@ -26,9 +26,6 @@ func writeTypes(dir string) error {
 	if old, _ := os.ReadFile(file); bytes.Equal(old, text) {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return err
-	}
 	return textfile.Write(file, text, 0o644)
 }
 

@@ -14,6 +14,7 @@ import (
 	"dsh.local/profiles"
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/loader/profile"
+	"dsh.local/runtime/remote/gobuild"
 )
 
 //go:embed templates
@@ -62,7 +63,7 @@ func New(dir string, language Language) error {
 	}
 	fields := map[string]any{
 		"Name": name, "Tool": strings.ReplaceAll(name, "-", "_") + "_greet",
-		"Ext": language, "TS": language == TS, "Go": language == Go, "SDK": sdkName,
+		"Ext": language, "TS": language == TS, "Go": language == Go, "SDK": sdkName, "GoVersion": gobuild.GoVersion,
 	}
 	// A template is named for its file, but for what embedding or the go command would misread.
 	rename := strings.NewReplacer(".tmpl", "", "EXT", string(language), "gitignore", ".gitignore")

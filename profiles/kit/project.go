@@ -10,11 +10,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"dsh.local/runtime/install/native"
+	"dsh.local/runtime/install/spec"
 	"dsh.local/runtime/loader/patch"
 	"dsh.local/runtime/loader/profile"
 	"dsh.local/runtime/remote/gobuild"
@@ -78,8 +78,8 @@ func (p *project) readPackage() ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if p.name = cmp.Or(gjson.GetBytes(m.Bytes(), "name").Str, filepath.Base(p.dir)); !filepath.IsLocal(p.name) || strings.Contains(p.name, ":") {
-		return nil, fmt.Errorf("%q is not a valid package name", p.name)
+	if p.name = cmp.Or(gjson.GetBytes(m.Bytes(), "name").Str, filepath.Base(p.dir)); !spec.ValidName(p.name) {
+		return nil, fmt.Errorf("%q is not a valid package name; set \"name\" in its package.json", p.name)
 	}
 	if m.BundlePatch() == "" {
 		return oneRow(p.name, p.name), nil

@@ -52,7 +52,8 @@ func (b *Builder) Build(ctx context.Context, dir string) (Executable, error) {
 	if data, err := os.ReadFile(list); err == nil && json.Unmarshal(data, &inputs) == nil {
 		if built := b.executable(work, inputs); exists(built.Path) {
 			now := time.Now()
-			return built, os.Chtimes(built.Path, now, now) // so that it is pruned last
+			_ = os.Chtimes(built.Path, now, now) // so that it is pruned last; a home may be read-only
+			return built, nil
 		}
 	}
 	built := Executable{Inputs: inputs}

@@ -1,10 +1,12 @@
 package gobuild
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -19,47 +21,58 @@ import (
 // Module is the path of the SDK's module. Nobody can register a name in .local.
 const Module = "dsh.local"
 
-// goVersion is the language version that the SDK is written in.
-const goVersion = "1.26.0"
+// GoVersion is the language version that the SDK is written in.
+const GoVersion = "1.26.0"
 
 // SDK is the host's own source, unpacked on demand as a Go module.
 type SDK struct {
-	dir   string
-	files func() (map[string][]byte, string)
+	dir     string
+	folders map[string]fs.FS
+	digest  func() string
 }
 
 // NewSDK returns the module made of folders, to be unpacked below dir.
 func NewSDK(dir string, folders map[string]fs.FS) *SDK {
-	return &SDK{dir, sync.OnceValues(func() (map[string][]byte, string) {
-		files := moduleFiles()
-		for name, folder := range folders {
-			collect(files, name, folder)
-		}
-		sum := sha256.New()
-		for _, name := range slices.Sorted(maps.Keys(files)) {
-			fmt.Fprintln(sum, name, len(files[name]))
-			sum.Write(files[name])
-		}
-		return files, hex.EncodeToString(sum.Sum(nil)[:8])
-	})}
+	s := &SDK{dir: dir, folders: folders}
+	s.digest = sync.OnceValue(func() string {
+		sum, buffer := sha256.New(), make([]byte, 32<<10)
+		_ = s.walk(func(name string, content io.Reader) error { // embedded files cannot fail
+			size, err := io.CopyBuffer(sum, content, buffer)
+			fmt.Fprintln(sum, name, size)
+			return err
+		})
+		return hex.EncodeToString(sum.Sum(nil)[:8])
+	})
+	return s
 }
 
-func collect(files map[string][]byte, prefix string, folder fs.FS) {
-	_ = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error { // embedded files cannot fail
-		switch {
-		case err != nil:
-		case entry.Name() == "testdata":
-			err = fs.SkipDir
-		case !entry.IsDir() && !strings.HasSuffix(name, "_test.go"):
-			files[path.Join(prefix, name)], err = fs.ReadFile(folder, name)
-		}
-		return err
-	})
+// walk visits the module's files in order. Every start with a Go plugin does, so
+// none is read into memory.
+func (s *SDK) walk(visit func(name string, content io.Reader) error) error {
+	mod, sum := moduleFiles()
+	errs := []error{visit("go.mod", bytes.NewReader(mod)), visit("go.sum", bytes.NewReader(sum))}
+	for _, prefix := range slices.Sorted(maps.Keys(s.folders)) {
+		errs = append(errs, fs.WalkDir(s.folders[prefix], ".", func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err == nil && entry.Name() == "testdata":
+				return fs.SkipDir
+			case err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go"):
+				return err
+			}
+			file, err := s.folders[prefix].Open(name)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			return visit(path.Join(prefix, name), file)
+		}))
+	}
+	return errors.Join(errs...)
 }
 
 // moduleFiles pins each dependency to the version and the hash in this binary.
-func moduleFiles() map[string][]byte {
-	mod, sum := fmt.Appendf(nil, "module %s\n\ngo %s\n\nrequire (\n", Module, goVersion), []byte{}
+func moduleFiles() (mod, sum []byte) {
+	mod = fmt.Appendf(nil, "module %s\n\ngo %s\n\nrequire (\n", Module, GoVersion)
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, dep := range info.Deps {
 			if dep.Replace == nil && dep.Sum != "" && dep.Path != Module {
@@ -68,18 +81,14 @@ func moduleFiles() map[string][]byte {
 			}
 		}
 	}
-	return map[string][]byte{"go.mod": append(mod, ")\n"...), "go.sum": sum}
+	return append(mod, ")\n"...), sum
 }
 
 // Digest is equal for equal SDKs.
-func (s *SDK) Digest() string {
-	_, digest := s.files()
-	return digest
-}
+func (s *SDK) Digest() string { return s.digest() }
 
 // Unpack returns the module's folder, writing it first if need be.
 func (s *SDK) Unpack() (string, error) {
-	files, digest := s.files()
 	if err := os.MkdirAll(s.dir, 0o755); err != nil {
 		return "", err
 	}
@@ -88,7 +97,7 @@ func (s *SDK) Unpack() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(parent, digest)
+	dir := filepath.Join(parent, s.Digest())
 	if exists(dir) {
 		return dir, nil
 	}
@@ -97,11 +106,13 @@ func (s *SDK) Unpack() (string, error) {
 		return "", err
 	}
 	defer os.RemoveAll(staged)
-	for name, content := range files {
+	err = s.walk(func(name string, content io.Reader) error {
+		data, err := io.ReadAll(content)
 		file := filepath.Join(staged, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, content, 0o644)); err != nil {
-			return "", err
-		}
+		return errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o644))
+	})
+	if err != nil {
+		return "", err
 	}
 	if err := os.Rename(staged, dir); err != nil && !exists(dir) { // another process may have been first
 		return "", err

@@ -114,7 +114,7 @@ func ModuleRoot(dir string) (string, error) {
 // useSDK writes a copy of the plugin's go.mod in which the SDK is this binary's.
 func (t *target) useSDK() (sdk string, err error) {
 	if _, err := exec.LookPath("go"); err != nil {
-		return "", fmt.Errorf("it is a Go plugin, and there is no go command on PATH; install Go %s or later from https://go.dev/dl", goVersion)
+		return "", fmt.Errorf("it is a Go plugin, and there is no go command on PATH; install Go %s or later from https://go.dev/dl", GoVersion)
 	}
 	root, err := ModuleRoot(t.dir)
 	if err != nil {

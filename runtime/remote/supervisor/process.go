@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -27,6 +28,9 @@ const startLimit = 20 * time.Second
 // unwindLimit is how long the calls into a dead process wait for its plugin to unload.
 const unwindLimit = 250 * time.Millisecond
 
+// maxTempDir leaves room in the path of a socket, which may have 104 bytes.
+const maxTempDir = 80
+
 // process is one running executable.
 type process struct {
 	tree     *proc.Tree
@@ -41,7 +45,11 @@ type process struct {
 }
 
 func (s *supervisor) start(ctx context.Context) (*process, error) {
-	dir, err := os.MkdirTemp("", "dsh-")
+	temp := os.TempDir()
+	if len(temp) > maxTempDir && runtime.GOOS != "windows" {
+		temp = "/tmp"
+	}
+	dir, err := os.MkdirTemp(temp, "dsh-")
 	if err != nil {
 		return nil, err
 	}

@@ -44,10 +44,11 @@ type supervisor struct {
 	Options
 	root *cordis.Context
 
-	mu      sync.Mutex
-	unused  *process // started to learn what the plugin injects
-	delay   time.Duration
-	restart *time.Timer
+	mu       sync.Mutex
+	unused   *process // started to learn what the plugin injects
+	delay    time.Duration
+	restart  *time.Timer
+	released bool
 }
 
 // Load starts the executable and returns its plugin. release is called once that
@@ -66,6 +67,9 @@ func (s *supervisor) apply(c *cordis.Context, config any) (err error) {
 	p := s.takeUnused()
 	if p == nil || p.ctx.Err() != nil {
 		if p, err = s.start(c); err != nil {
+			if c.Err() == nil { // it has started before, so it may again
+				s.restartLater(c.Fiber(), 0)
+			}
 			return err
 		}
 	}
@@ -102,6 +106,9 @@ func (s *supervisor) takeUnused() *process {
 func (s *supervisor) restartLater(fiber *cordis.Fiber, lived time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.released {
+		return
+	}
 	if lived > healthyAge {
 		s.delay = 0
 	}
@@ -120,7 +127,7 @@ func (s *supervisor) release() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.restart != nil {
+	if s.released = true; s.restart != nil {
 		s.restart.Stop()
 	}
 }

@@ -5,6 +5,7 @@ package supervisor_test
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -39,6 +40,9 @@ var child = cordis.Define("child", func(c *cordis.Context, _ cordis.NoConfig) er
 
 func TestMain(m *testing.M) {
 	if os.Getenv(protocol.SocketVariable) != "" {
+		if os.Remove("die-once") == nil {
+			os.Exit(1)
+		}
 		remote.Serve(child)
 	}
 	m.Run()
@@ -46,10 +50,14 @@ func TestMain(m *testing.M) {
 
 func start(t *testing.T) *cordis.Context {
 	t.Parallel()
+	return startIn(t, t.TempDir())
+}
+
+func startIn(t *testing.T, dir string) *cordis.Context {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	root := cordis.New(nil)
-	plugin, release, err := supervisor.Load(t.Context(), root, supervisor.Options{Name: "child", Executable: self, Patience: 2 * time.Second})
+	plugin, release, err := supervisor.Load(t.Context(), root, supervisor.Options{Name: "child", Executable: self, Dir: dir, Patience: 2 * time.Second})
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		assert.NoError(t, root.Close(context.Background()))
@@ -111,4 +119,24 @@ func TestAStartThatIsCancelledDoesNotBlameThePlugin(t *testing.T) {
 	cancel()
 	_, _, err = supervisor.Load(ctx, cordis.New(nil), supervisor.Options{Name: "child", Executable: self})
 	require.ErrorIs(t, err, context.Canceled)
+}
+
+func TestAProcessThatDiesAsItRestartsIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	root := startIn(t, dir)
+	before := pidOf(t, root)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "die-once"), nil, 0o600))
+	require.NoError(t, syscall.Kill(before, syscall.SIGKILL))
+	assert.Eventually(t, func() bool {
+		pid, _ := ask(root, "")
+		return pid > 0 && pid != before
+	}, 20*time.Second, 10*time.Millisecond)
+}
+
+func TestALongTempFolderIsNoObstacle(t *testing.T) {
+	long := filepath.Join(t.TempDir(), strings.Repeat("x", 120))
+	require.NoError(t, os.Mkdir(long, 0o700))
+	t.Setenv("TMPDIR", long)
+	pidOf(t, startIn(t, long))
 }

@@ -7,37 +7,20 @@ package wire
 import (
 	"bufio"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
+	"reflect"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"dsh.local/runtime/cordis"
 )
 
-// MaxMessageBytes bounds one message.
-const MaxMessageBytes = 256 << 20
-
 // grace is how long the other end gets to answer a call that was cancelled.
 const grace = 2 * time.Second
-
-// message is one line. Exactly one of Call, Reply, Cancel and Release is set.
-type message struct {
-	Call   uint64            `json:"call,omitempty"` // a number that the caller chose
-	Ref    uint64            `json:"ref,omitempty"`
-	Method string            `json:"method,omitempty"` // if Ref is a handle
-	Args   []json.RawMessage `json:"args,omitempty"`
-	Parent uint64            `json:"parent,omitempty"` // the receiver's own call, on behalf of which this is made
-
-	Reply  uint64          `json:"reply,omitempty"`
-	Result json.RawMessage `json:"result,omitempty"`
-	Error  json.RawMessage `json:"error,omitempty"`
-
-	Cancel  uint64 `json:"cancel,omitempty"`
-	Release uint64 `json:"release,omitempty"` // a reference that is no longer held
-}
 
 // Contexts translates plugin contexts, which each end has its own of, to numbers
 // that both know.
@@ -54,6 +37,8 @@ type Conn struct {
 	end      context.CancelCauseFunc
 	refs     refTable
 	writing  sync.Mutex
+	requests chan func() // to a goroutine that has served one and waits for the next
+	spare    atomic.Bool // there is such a goroutine
 
 	mu       sync.Mutex
 	lastCall uint64
@@ -64,10 +49,12 @@ type Conn struct {
 
 type outgoing struct {
 	ctx   context.Context
-	reply chan message
+	reply chan outcome
 	brief bool // the function is not one that may block
 	ticks int  // of [Conn.Stuck], since it began
 }
+
+type outcome struct{ result, error gjson.Result }
 
 // rootRef is the function that each end offers from the start.
 const rootRef = 1
@@ -75,7 +62,7 @@ const rootRef = 1
 // New returns a connection on which the other end can call the function root,
 // which may be nil. Nothing is read until [Conn.Run].
 func New(stream io.ReadWriteCloser, contexts Contexts, root any) *Conn {
-	c := &Conn{stream: stream, contexts: contexts, calling: map[uint64]*outgoing{}, serving: map[uint64]context.CancelFunc{}}
+	c := &Conn{stream: stream, contexts: contexts, requests: make(chan func()), calling: map[uint64]*outgoing{}, serving: map[uint64]context.CancelFunc{}}
 	c.ctx, c.end = context.WithCancelCause(context.Background())
 	c.refs.init(root)
 	return c
@@ -83,26 +70,19 @@ func New(stream io.ReadWriteCloser, contexts Contexts, root any) *Conn {
 
 // Root returns the other end's root function.
 func Root[F any](c *Conn) F {
-	root, _ := As[F](Value{conn: c, raw: fmt.Appendf(nil, `{"$ref":%d}`, rootRef)}.Pinned())
-	return root
+	return c.remoteFunc(reflect.TypeFor[F](), &held{ref: rootRef}, "").Interface().(F)
 }
 
 // Run serves the other end until the stream ends, and returns why it did. The
 // calls in flight go on waiting until [Conn.Close] tells them the reason.
 func (c *Conn) Run() error {
-	lines := bufio.NewScanner(c.stream)
-	lines.Buffer(make([]byte, 64<<10), MaxMessageBytes)
-	for lines.Scan() {
-		m, err := parseMessage(lines.Bytes())
+	for lines := bufio.NewReaderSize(c.stream, 64<<10); ; {
+		m, err := readMessage(lines)
 		if err != nil {
-			return fmt.Errorf("malformed message: %w", err)
+			return err
 		}
 		c.receive(m)
 	}
-	if err := lines.Err(); err != nil {
-		return err
-	}
-	return io.EOF
 }
 
 // Close ends the connection and fails every call, now and later, with cause.
@@ -110,6 +90,11 @@ func (c *Conn) Close(cause error) {
 	c.end(cause)
 	_ = c.stream.Close() // nothing more is wanted of it
 	c.refs.clear()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, cancel := range c.serving {
+		cancel()
+	}
 }
 
 // Drain waits until none of this end's calls is in flight.
@@ -150,102 +135,84 @@ func (c *Conn) receive(m message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case m.Call != 0:
+	case m.call != 0 && c.serving[m.call] == nil && c.ctx.Err() == nil:
 		// A call that is made for one of ours continues it, so it has the same agent
 		// and can re-enter the same JS frame.
 		values := context.Background()
-		if parent := c.calling[m.Parent]; parent != nil {
+		if parent := c.calling[m.parent]; parent != nil {
 			values = context.WithoutCancel(parent.ctx)
 		}
-		ctx, cancel := context.WithCancel(context.WithValue(values, servingKey{c}, m.Call))
-		c.serving[m.Call] = cancel
-		target := c.refs.exported(m.Ref) // now, ahead of any release that follows
-		go c.serve(ctx, m, target)
-	case m.Reply != 0:
-		if call := c.calling[m.Reply]; call != nil && len(call.reply) == 0 {
-			call.reply <- m
+		ctx, cancel := context.WithCancel(context.WithValue(values, servingKey{c}, m.call))
+		c.serving[m.call] = cancel
+		target := c.refs.exported(m.ref) // now, ahead of any release that follows
+		request := func() { c.serve(ctx, m, target) }
+		select {
+		case c.requests <- request:
+		default:
+			go c.work(request)
 		}
-	case m.Cancel != 0:
-		if cancel := c.serving[m.Cancel]; cancel != nil {
+	case m.reply != 0:
+		if call := c.calling[m.reply]; call != nil && len(call.reply) == 0 {
+			call.reply <- outcome{m.result, m.error}
+		}
+	case m.cancel != 0:
+		if cancel := c.serving[m.cancel]; cancel != nil {
 			cancel()
 		}
-	case m.Release != 0:
-		c.refs.release(m.Release)
+	case m.release != nil:
+		c.refs.release(m.release)
 	}
 }
 
-type servingKey struct{ c *Conn }
+// call calls h, or its method, and waits for the reply.
+func (c *Conn) call(ctx context.Context, h *held, method string, args []reflect.Value, brief bool) (none gjson.Result, err error) {
+	defer runtime.KeepAlive(h)
+	defer runtime.KeepAlive(args)
+	call := &outgoing{ctx: ctx, reply: make(chan outcome, 1), brief: brief}
+	id := c.start(call)
+	defer c.finish(id)
 
-func (c *Conn) serve(ctx context.Context, call message, target exported) {
-	c.mu.Lock()
-	cancel := c.serving[call.Call]
-	c.mu.Unlock()
-	if cancel == nil {
-		return // the other end used one number twice
+	e := c.begin("call", id)
+	parent, _ := ctx.Value(servingKey{c}).(uint64)
+	e.number("ref", h.ref)
+	e.label("method", method)
+	e.number("parent", parent)
+	e.out = append(e.out, `,"args":[`...)
+	for _, arg := range args {
+		e.comma()
+		if err := e.value(arg, 0); err != nil {
+			return none, err
+		}
 	}
-	defer cancel()
-	defer context.AfterFunc(c.ctx, cancel)()
-
-	reply := message{Reply: call.Call}
-	err := cordis.Protect(func() (err error) {
-		reply.Result, err = c.invoke(ctx, target, call)
-		return err
-	})
-	if err == nil {
-		err = c.send(reply)
+	e.out = append(e.out, ']')
+	if err := e.send(); err != nil {
+		return none, err
 	}
-	if err != nil {
-		_ = c.send(message{Reply: call.Call, Error: c.encodeError(err)}) // if this fails too, the connection is ending
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.serving, call.Call)
+	return c.await(id, call)
 }
 
-func (c *Conn) send(m message) error {
-	line := m.line()
-	if len(line) >= MaxMessageBytes {
-		return fmt.Errorf("a value of %d MiB is over the limit of %d MiB for one call", len(line)>>20, MaxMessageBytes>>20)
-	}
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	_, _ = c.stream.Write(line) // a broken stream also ends Run, which leads to the real reason
-	return nil
-}
-
-// call sends m and waits for the reply.
-func (c *Conn) call(ctx context.Context, m message, brief bool) (json.RawMessage, error) {
-	call := &outgoing{ctx: ctx, reply: make(chan message, 1), brief: brief}
-	m.Parent, _ = ctx.Value(servingKey{c}).(uint64)
-	m.Call = c.begin(call)
-	defer c.finish(m.Call)
-	if err := c.send(m); err != nil {
-		return nil, err
-	}
-
-	cancelled := ctx.Done()
+func (c *Conn) await(id uint64, call *outgoing) (none gjson.Result, err error) {
+	cancelled := call.ctx.Done()
 	var giveUp <-chan time.Time
 	for {
 		select {
 		case reply := <-call.reply:
-			if reply.Error != nil {
-				return nil, c.decodeError(reply.Error)
+			if reply.error.Exists() {
+				return none, c.decodeError(reply.error)
 			}
-			return reply.Result, nil
+			return reply.result, nil
 		case <-cancelled:
 			cancelled, giveUp = nil, time.After(grace)
-			if err := c.send(message{Cancel: m.Call}); err != nil {
-				return nil, errors.Join(context.Cause(ctx), err)
-			}
+			_ = c.begin("cancel", id).send() // it is short
 		case <-giveUp:
-			return nil, context.Cause(ctx)
+			return none, context.Cause(call.ctx)
 		case <-c.ctx.Done():
-			return nil, context.Cause(c.ctx)
+			return none, context.Cause(c.ctx)
 		}
 	}
 }
 
-func (c *Conn) begin(call *outgoing) uint64 {
+func (c *Conn) start(call *outgoing) uint64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.calling) == 0 {

@@ -1,11 +1,14 @@
 package wire
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/shape"
@@ -18,28 +21,31 @@ type decoder struct {
 	owner  *cordis.Context // of the effects in it; nil for the plugin's own context
 }
 
-func (d *decoder) decode(raw json.RawMessage, out reflect.Value) error {
+func (d *decoder) decode(raw gjson.Result, out reflect.Value) error {
 	t := out.Type()
-	if isAbsent(raw) && (len(raw) == 0 || t != reflect.TypeFor[json.RawMessage]()) {
+	if raw.Type == gjson.Null && (raw.Raw == "" || t != reflect.TypeFor[json.RawMessage]()) {
 		return nil
 	}
 	if handled, err := d.special(raw, out); handled {
 		return err
 	}
-	if isPlain(t) {
-		return json.Unmarshal(raw, out.Addr().Interface())
+	if l := layoutOf(t); raw.Type == gjson.String && t.Kind() == reflect.String && !l.custom {
+		out.SetString(strings.Clone(raw.Str)) // or it would keep the whole message
+		return nil
+	} else if l.plain {
+		return json.Unmarshal([]byte(raw.Raw), out.Addr().Interface())
 	}
 
 	var r reference
-	if t.Kind() != reflect.Map && t != reflect.TypeFor[any]() && isReference(raw) { // their keys are the user's
+	if t.Kind() != reflect.Map && t != reflect.TypeFor[any]() { // their keys are the user's
 		r = parseReference(raw)
 	}
 	switch {
-	case r.Back != 0:
+	case r.back != 0:
 		return d.home(r, out)
 	case t.Kind() == reflect.Func:
 		h := d.hold(r, d.pinned)
-		if fn, ok := shape.PortableFunc(r.Func, t); ok {
+		if fn, ok := shape.PortableFunc(r.portable, t); ok {
 			out.Set(fn)
 		} else {
 			out.Set(d.remoteFunc(t, h, ""))
@@ -48,7 +54,7 @@ func (d *decoder) decode(raw json.RawMessage, out reflect.Value) error {
 	case shape.IsHandle(t):
 		return d.handle(r, out)
 	case t.Kind() == reflect.Interface:
-		return json.Unmarshal(raw, out.Addr().Interface())
+		return json.Unmarshal([]byte(raw.Raw), out.Addr().Interface())
 	case t.Kind() == reflect.Pointer:
 		return d.pointer(raw, r, out)
 	case t.Kind() == reflect.Struct:
@@ -60,23 +66,16 @@ func (d *decoder) decode(raw json.RawMessage, out reflect.Value) error {
 	}
 }
 
-// isReference relies on "$" sorting before every other key.
-func isReference(raw json.RawMessage) bool {
-	return bytes.HasPrefix(raw, []byte(`{"$ref":`)) || bytes.HasPrefix(raw, []byte(`{"$back":`))
-}
-
-func (d *decoder) special(raw json.RawMessage, out reflect.Value) (handled bool, err error) {
+func (d *decoder) special(raw gjson.Result, out reflect.Value) (handled bool, err error) {
 	switch target := out.Addr().Interface().(type) {
 	case *json.RawMessage:
-		*target = bytes.Clone(raw)
+		*target = json.RawMessage(raw.Raw)
 	case *Value:
 		*target = Value{conn: d.Conn, raw: raw, pinned: d.pinned}
 	case *error:
 		*target = d.decodeError(raw)
 	case **cordis.Context:
-		var id uint64
-		err = json.Unmarshal(raw, &id)
-		if *target = d.contexts.Import(id); *target == nil {
+		if *target = d.contexts.Import(raw.Uint()); *target == nil {
 			err = cordis.ErrInactive
 		}
 	case **cordis.Effect:
@@ -105,21 +104,26 @@ func (d *decoder) effect(dispose func(cordis.Inline) error) *cordis.Effect {
 }
 
 func (d *decoder) home(r reference, out reflect.Value) error {
-	value := d.refs.exported(r.Back).value
+	value := d.refs.exported(r.back)
 	if value.Kind() == reflect.Interface {
 		value = value.Elem()
 	}
 	if !value.IsValid() || !value.Type().AssignableTo(out.Type()) {
-		return fmt.Errorf("reference %d is not a %s", r.Back, out.Type())
+		return fmt.Errorf("reference %d is not a %s", r.back, out.Type())
 	}
 	out.Set(value)
 	return nil
 }
 
 func (d *decoder) handle(r reference, out reflect.Value) error {
-	stub := shape.StubOf(out.Type())
+	stub := layoutOf(out.Type()).stub
 	if stub == nil {
 		return fmt.Errorf("the interface %s cannot cross between processes; declare it as a struct of functions", out.Type())
+	}
+	if known, ok := d.refs.standIn(r.same, reflect.PointerTo(stub)); ok && !d.pinned {
+		d.drop(r) // that one has a reference of its own
+		out.Set(known)
+		return nil
 	}
 	h := d.hold(r, d.pinned)
 	h.standIn = reflect.New(stub)
@@ -130,7 +134,7 @@ func (d *decoder) handle(r reference, out reflect.Value) error {
 
 // bindMethods makes each function field of out call the method of its name.
 func (d *decoder) bindMethods(h *held, out reflect.Value) {
-	for _, f := range fieldsOf(out.Type()) {
+	for _, f := range layoutOf(out.Type()).fields {
 		if f.Type.Kind() == reflect.Func {
 			out.FieldByIndex(f.Index).Set(d.remoteFunc(f.Type, h, f.Name))
 		}
@@ -140,12 +144,12 @@ func (d *decoder) bindMethods(h *held, out reflect.Value) {
 // identify returns the one value that stands for r, which goes back as r.
 func (d *decoder) identify(r reference, h *held) reflect.Value {
 	cordis.SetTwin(cordis.IdentityOf(h.standIn.Interface()), d.Conn, h)
-	return d.refs.remember(r.Same, h)
+	return d.refs.remember(r.same, h)
 }
 
-func (d *decoder) pointer(raw json.RawMessage, r reference, out reflect.Value) error {
+func (d *decoder) pointer(raw gjson.Result, r reference, out reflect.Value) error {
 	out.Set(reflect.New(out.Type().Elem()))
-	if r.Ref == 0 || cordis.IdentityOf(out.Interface()) == nil {
+	if r.ref == 0 || cordis.IdentityOf(out.Interface()) == nil {
 		return d.decode(raw, out.Elem())
 	}
 	if err := d.object(raw, reference{}, out.Elem()); err != nil {
@@ -157,40 +161,41 @@ func (d *decoder) pointer(raw json.RawMessage, r reference, out reflect.Value) e
 	return nil
 }
 
-func (d *decoder) object(raw json.RawMessage, r reference, out reflect.Value) error {
-	members, err := membersOf(raw)
-	if err != nil {
-		return err
+func (d *decoder) object(raw gjson.Result, r reference, out reflect.Value) error {
+	if !raw.IsObject() {
+		return errors.New("expected an object")
 	}
-	delete(members, "$same")
-	if r.Ref != 0 && len(members) == 1 { // a handle, wanted as a struct of functions
+	if r.ref != 0 && !r.hasData { // a handle, wanted as a struct of functions
 		d.bindMethods(d.hold(r, d.pinned), out)
 		return nil
 	}
-	for _, f := range fieldsOf(out.Type()) {
-		member := members[f.Name]
-		field, unreachable := out.FieldByIndexErr(f.Index)
-		if unreachable != nil || f.Shared && isReference(member) != (f.Type.Kind() == reflect.Func) ||
-			shape.IsHandle(f.Type) && shape.StubOf(f.Type) == nil {
-			continue
-		}
-		if err := d.decode(member, field); err != nil {
-			return fmt.Errorf("%s: %w", f.Name, err)
+	named := layoutOf(out.Type()).named
+	for key, member := range raw.ForEach {
+		for _, f := range named[key.Str] {
+			field, unreachable := out.FieldByIndexErr(f.Index)
+			if unreachable != nil || f.Shared && isReference(member) != (f.Type.Kind() == reflect.Func) {
+				continue
+			}
+			if shape.IsHandle(f.Type) && layoutOf(f.Type).stub == nil {
+				d.hold(parseReference(member), d.pinned) // so that it is released
+			} else if err := d.decode(member, field); err != nil {
+				return fmt.Errorf("%s: %w", f.Name, err)
+			}
 		}
 	}
 	return nil
 }
 
-func (d *decoder) dictionary(raw json.RawMessage, out reflect.Value) error {
+func (d *decoder) dictionary(raw gjson.Result, out reflect.Value) error {
 	t := out.Type()
 	members := reflect.New(reflect.MapOf(t.Key(), reflect.TypeFor[json.RawMessage]()))
-	if err := json.Unmarshal(raw, members.Interface()); err != nil {
+	if err := json.Unmarshal([]byte(raw.Raw), members.Interface()); err != nil {
 		return err
 	}
 	out.Set(reflect.MakeMap(t))
 	for key, member := range members.Elem().Seq2() {
 		item := reflect.New(t.Elem()).Elem()
-		if err := d.decode(member.Bytes(), item); err != nil {
+		if err := d.decode(gjson.ParseBytes(member.Bytes()), item); err != nil {
 			return fmt.Errorf("%v: %w", key, err)
 		}
 		out.SetMapIndex(key, item)
@@ -198,11 +203,11 @@ func (d *decoder) dictionary(raw json.RawMessage, out reflect.Value) error {
 	return nil
 }
 
-func (d *decoder) list(raw json.RawMessage, out reflect.Value) error {
-	var items []json.RawMessage
-	if err := json.Unmarshal(raw, &items); err != nil {
-		return err
+func (d *decoder) list(raw gjson.Result, out reflect.Value) error {
+	if !raw.IsArray() {
+		return errors.New("expected a list")
 	}
+	items := raw.Array()
 	if out.Kind() == reflect.Slice {
 		out.Set(reflect.MakeSlice(out.Type(), len(items), len(items)))
 	}

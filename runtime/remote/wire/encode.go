@@ -1,13 +1,15 @@
 package wire
 
 import (
+	"bytes"
 	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
-	"sync"
+	"strconv"
 
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/shape"
@@ -16,92 +18,72 @@ import (
 // maxDepth bounds nesting, which also ends the walk of a circular value.
 const maxDepth = 500
 
-// effectField is the name under which an embedded effect crosses.
-const effectField = "$effect"
-
-var structs sync.Map // reflect.Type to []shape.Field; a cache
-
-func fieldsOf(t reflect.Type) []shape.Field {
-	if known, ok := structs.Load(t); ok {
-		return known.([]shape.Field)
-	}
-	s := shape.StructOf(t)
-	fields := slices.Concat(s.Fields, s.GoOnly)
-	if s.Effect != nil {
-		fields = append(fields, shape.Field{Name: effectField, Index: s.Effect, Type: reflect.TypeFor[*cordis.Effect]()})
-	}
-	structs.Store(t, fields)
-	return fields
+// encoder writes one message.
+type encoder struct {
+	*Conn
+	out []byte
 }
 
-// isPlain reports whether t crosses just as encoding/json would have it.
-func isPlain(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Interface, reflect.Pointer:
-		return false
-	case reflect.Struct, reflect.Slice, reflect.Array, reflect.Map, reflect.Func:
-		return t.Implements(reflect.TypeFor[json.Marshaler]()) || t.Implements(reflect.TypeFor[encoding.TextMarshaler]()) ||
-			t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8
-	default:
-		return true
-	}
-}
-
-func (c *Conn) encode(v reflect.Value) (json.RawMessage, error) {
-	tree, err := c.tree(v, 0)
-	if err != nil {
-		return nil, err
-	}
-	return appendTree(nil, tree)
-}
-
-// tree returns v as something that encoding/json can write.
-func (c *Conn) tree(v reflect.Value, depth int) (any, error) {
+func (e *encoder) value(v reflect.Value, depth int) error {
 	switch {
 	case depth > maxDepth:
-		return nil, fmt.Errorf("a value is circular or nested more than %d deep", maxDepth)
+		return fmt.Errorf("a value is circular or nested more than %d deep", maxDepth)
 	case isNil(v):
-		return nil, nil
+		e.out = append(e.out, "null"...)
+		return nil
 	case v.Type() == reflect.TypeFor[error]():
-		return c.encodeError(v.Interface().(error)), nil
-	case isPlain(v.Type()):
-		return v.Interface(), nil
+		e.failure(v.Interface().(error))
+		return nil
+	}
+	if l := layoutOf(v.Type()); l.plain {
+		return e.plain(v, l)
 	}
 
-	switch special := v.Interface().(type) {
+	value := v.Interface()
+	switch special := value.(type) {
 	case Value:
-		return c.tree(special.local, depth+1)
+		return e.value(special.local, depth+1)
 	case cordis.Opaque:
-		return nil, errors.New("a value that belongs to another language cannot leave its process")
+		return errors.New("a value that belongs to another language cannot leave its process")
 	case *cordis.Context:
-		return c.contexts.Export(special), nil
+		e.out = strconv.AppendUint(e.out, e.contexts.Export(special), 10)
+		return nil
 	case *cordis.Effect:
-		return c.refer(reflect.ValueOf(special.Dispose)), nil
+		return e.value(reflect.ValueOf(special.Dispose), depth)
+	}
+	return e.composite(v, cordis.IdentityOf(value), depth)
+}
+
+func (e *encoder) composite(v reflect.Value, id *cordis.Identity, depth int) (err error) {
+	var theirs *held
+	if id != nil {
+		theirs, _ = cordis.Twin(id, e.Conn).(*held)
+	}
+	kind := v.Kind()
+	byReference := kind == reflect.Func || shape.IsHandle(v.Type()) || kind == reflect.Pointer && id != nil
+	switch {
+	case theirs != nil || byReference:
+	case kind == reflect.Pointer || kind == reflect.Interface:
+		return e.value(v.Elem(), depth+1)
+	case kind == reflect.Slice || kind == reflect.Array:
+		return e.list(v, depth)
 	}
 
-	id := cordis.IdentityOf(v.Interface())
-	if id != nil {
-		if theirs, ok := cordis.Twin(id, c).(*held); ok {
-			return reference{Back: theirs.ref}, nil
+	e.out = append(e.out, '{')
+	switch {
+	case theirs != nil:
+		e.number("$back", theirs.ref)
+	case byReference:
+		if e.refer(v, id); kind == reflect.Pointer { // its data is copied as well
+			err = e.fields(v.Elem(), depth)
 		}
-	}
-	switch kind := v.Kind(); {
-	case kind == reflect.Func || shape.IsHandle(v.Type()):
-		return c.refer(v), nil
-	case kind == reflect.Pointer && id != nil:
-		object, err := c.object(v.Elem(), depth)
-		if err == nil {
-			r := c.refer(v)
-			object["$ref"], object["$same"] = r.Ref, r.Same
-		}
-		return object, err
-	case kind == reflect.Pointer || kind == reflect.Interface:
-		return c.tree(v.Elem(), depth+1)
 	case kind == reflect.Struct:
-		return c.object(v, depth)
+		err = e.fields(v, depth)
 	default:
-		return c.collection(v, depth)
+		err = e.entries(v, depth)
 	}
+	e.out = append(e.out, '}')
+	return err
 }
 
 func isNil(v reflect.Value) bool {
@@ -115,46 +97,91 @@ func isNil(v reflect.Value) bool {
 	}
 }
 
-func (c *Conn) refer(v reflect.Value) reference {
-	r := reference{Ref: c.refs.export(v)}
-	if v.Kind() == reflect.Func {
-		r.Func = shape.PortableName(v)
+// plain passes on JSON that is already encoded, such as a tool's arguments.
+func (e *encoder) plain(v reflect.Value, l *layout) error {
+	switch {
+	case v.Type() == reflect.TypeFor[json.RawMessage]() && bytes.IndexByte(v.Bytes(), '\n') < 0 && isValid(v.Bytes()):
+		e.out = append(e.out, v.Bytes()...)
+		return nil
+	case v.Type() == reflect.TypeFor[json.Number]():
+	case v.Kind() == reflect.String && !l.custom:
+		e.text(v.String())
+		return nil
 	}
-	if id := cordis.IdentityOf(v.Interface()); id != nil {
-		r.Same = fmt.Sprintf("%p", id) // the address cannot be reused while a reference holds it
-	}
-	return r
+	copied := reflect.New(v.Type()) // its methods may take a pointer
+	copied.Elem().Set(v)
+	encoded, err := json.Marshal(copied.Interface())
+	e.out = append(e.out, encoded...)
+	return err
 }
 
-func (c *Conn) object(v reflect.Value, depth int) (object map[string]any, err error) {
-	object = map[string]any{}
-	for _, f := range fieldsOf(v.Type()) {
+func (e *encoder) refer(v reflect.Value, id *cordis.Identity) {
+	e.number("$ref", e.refs.export(v))
+	if v.Kind() == reflect.Func {
+		e.label("$func", shape.PortableName(v))
+	}
+	if id != nil {
+		e.number("$same", uint64(reflect.ValueOf(id).Pointer())) // the address cannot be reused while a reference holds it
+	}
+}
+
+func (e *encoder) fields(v reflect.Value, depth int) error {
+	for _, f := range layoutOf(v.Type()).fields {
 		field, unreachable := v.FieldByIndexErr(f.Index)
 		if unreachable != nil || isNil(field) || f.Optional && field.IsZero() {
 			continue
 		}
-		if object[f.Name], err = c.tree(field, depth+1); err != nil {
-			return nil, err
+		e.key(f.Name)
+		if err := e.value(field, depth+1); err != nil {
+			return err
 		}
 	}
-	return object, nil
+	return nil
 }
 
-func (c *Conn) collection(v reflect.Value, depth int) (any, error) {
-	list, object := make([]any, 0, v.Len()), map[string]any{}
+func (e *encoder) list(v reflect.Value, depth int) error {
+	e.out = append(e.out, '[')
+	for i := range v.Len() {
+		e.comma()
+		if err := e.value(v.Index(i), depth+1); err != nil {
+			return err
+		}
+	}
+	e.out = append(e.out, ']')
+	return nil
+}
+
+func (e *encoder) entries(v reflect.Value, depth int) error {
+	values := make(map[string]reflect.Value, v.Len())
 	for key, value := range v.Seq2() {
-		item, err := c.tree(value, depth+1)
+		name, err := keyName(key)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if v.Kind() == reflect.Map {
-			object[fmt.Sprint(key)] = item
-		} else {
-			list = append(list, item)
+		values[name] = value
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		e.key(name)
+		if err := e.value(values[name], depth+1); err != nil {
+			return err
 		}
 	}
-	if v.Kind() == reflect.Map {
-		return object, nil
+	return nil
+}
+
+// keyName names a map's key as encoding/json does.
+func keyName(key reflect.Value) (string, error) {
+	if key.Kind() == reflect.String {
+		return key.String(), nil
 	}
-	return list, nil
+	switch custom, ok := reflect.TypeAssert[encoding.TextMarshaler](key); {
+	case ok:
+		name, err := custom.MarshalText()
+		return string(name), err
+	case key.CanInt():
+		return strconv.FormatInt(key.Int(), 10), nil
+	case key.CanUint():
+		return strconv.FormatUint(key.Uint(), 10), nil
+	}
+	return "", fmt.Errorf("a map with keys of type %s cannot cross between processes", key.Type())
 }

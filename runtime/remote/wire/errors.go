@@ -2,55 +2,55 @@ package wire
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"reflect"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"dsh.local/runtime/cordis"
 )
 
-// wireError is an error in a message. It is also a reference, so an error that
-// merely passes through the other end comes back as itself.
-type wireError struct {
-	reference
-	Message   string `json:"message"`
-	Code      string `json:"code,omitempty"`
-	Cancelled bool   `json:"cancelled,omitempty"`
-}
-
-// remoteError is an error of the other end's.
+// remoteError is an error of the other end's. It is also a reference, so an error
+// that merely passes through goes back as itself.
 type remoteError struct {
-	wire wireError
+	message, code string
+	cancelled     bool
+
 	conn *Conn
 	held *held
 }
 
-func (e *remoteError) Error() string { return e.wire.Message }
+func (e *remoteError) Error() string { return e.message }
 
-func (e *remoteError) ErrorCode() string { return e.wire.Code }
+func (e *remoteError) ErrorCode() string { return e.code }
 
-func (e *remoteError) Is(target error) bool { return e.wire.Cancelled && target == context.Canceled }
+func (e *remoteError) Is(target error) bool { return e.cancelled && target == context.Canceled }
 
-func (c *Conn) encodeError(err error) json.RawMessage {
-	w := wireError{Message: err.Error(), Code: cordis.Code(err), Cancelled: errors.Is(err, context.Canceled)}
-	if theirs, ok := errors.AsType[*remoteError](err); ok && theirs.conn == c && theirs.Error() == w.Message {
-		w.Back = theirs.held.ref
+func (e *encoder) failure(err error) {
+	e.out = append(e.out, '{')
+	if theirs, ok := errors.AsType[*remoteError](err); ok && theirs.conn == e.Conn && theirs.message == err.Error() {
+		e.number("$back", theirs.held.ref)
 	} else {
-		w.Ref = c.refs.export(reflect.ValueOf(&err).Elem())
+		e.number("$ref", e.refs.export(reflect.ValueOf(&err).Elem()))
 	}
-	encoded, _ := json.Marshal(w) // strings and numbers
-	return encoded
+	e.label("message", err.Error())
+	e.label("code", cordis.Code(err))
+	if errors.Is(err, context.Canceled) {
+		e.out = append(e.out, `,"cancelled":true`...)
+	}
+	e.out = append(e.out, '}')
 }
 
-func (c *Conn) decodeError(raw json.RawMessage) error {
-	var w wireError
-	if err := json.Unmarshal(raw, &w); err != nil {
-		return err
-	}
-	if ours := c.refs.exported(w.Back).value; ours.IsValid() {
+func (c *Conn) decodeError(raw gjson.Result) error {
+	r := parseReference(raw)
+	if ours := c.refs.exported(r.back); ours.IsValid() {
 		if err, ok := reflect.TypeAssert[error](ours); ok {
 			return err
 		}
 	}
-	return &remoteError{w, c, c.hold(w.reference, w.Ref == 0)}
+	return &remoteError{
+		message: strings.Clone(raw.Get("message").Str), code: strings.Clone(raw.Get("code").Str), cancelled: raw.Get("cancelled").Bool(),
+		conn: c, held: c.hold(r, r.ref == 0),
+	}
 }

@@ -53,7 +53,7 @@ func describe(t reflect.Type, within []reflect.Type) Type {
 			return Type{Kind: kind}
 		}
 	}
-	if isPlain(t) || slices.Contains(within, t) {
+	if layoutOf(t).plain || slices.Contains(within, t) {
 		return Type{Kind: "data"}
 	}
 	within = append(slices.Clip(within), t)

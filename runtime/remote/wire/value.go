@@ -1,8 +1,9 @@
 package wire
 
 import (
-	"encoding/json"
 	"reflect"
+
+	"github.com/tidwall/gjson"
 
 	"dsh.local/runtime/shape"
 )
@@ -13,7 +14,7 @@ type Value struct {
 	local reflect.Value // if it is to be sent
 
 	conn   *Conn // if it was received
-	raw    json.RawMessage
+	raw    gjson.Result
 	pinned bool
 }
 
@@ -30,7 +31,7 @@ func (v Value) Pinned() Value {
 // As decodes a received value. One that is absent gives nil. It implements
 // [cordis.Foreign].
 func (v Value) As(t reflect.Type) (any, error) {
-	if isAbsent(v.raw) {
+	if v.raw.Type == gjson.Null {
 		return nil, nil
 	}
 	out := reflect.New(t).Elem()
@@ -39,12 +40,3 @@ func (v Value) As(t reflect.Type) (any, error) {
 	}
 	return out.Interface(), nil
 }
-
-// As decodes a received value as a T.
-func As[T any](v Value) (T, error) {
-	decoded, err := v.As(reflect.TypeFor[T]())
-	t, _ := decoded.(T)
-	return t, err
-}
-
-func isAbsent(raw json.RawMessage) bool { return len(raw) == 0 || string(raw) == "null" }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"math/big"
 	"net"
 	"path/filepath"
 	"reflect"
@@ -35,6 +36,8 @@ type record struct {
 	When   time.Time
 	Nested *record `json:",omitempty"`
 	Any    any
+	Big    *big.Int
+	Days   map[time.Weekday]string
 }
 
 // desk is what one end offers the other.
@@ -115,6 +118,7 @@ func TestDataSurvivesTheTrip(t *testing.T) {
 	sent := record{
 		Name: "é\n\"", Tags: map[string][]int{"$ref": {1, 2}, "a": {}}, Raw: json.RawMessage(`{"z":1,"a":{"$ref":2}}`), Bytes: []byte{0, 255},
 		When: time.Unix(1e9, 0).UTC(), Nested: &record{Name: "inner"}, Any: map[string]any{"$back": []any{1.5, nil}},
+		Big: big.NewInt(7), Days: map[time.Weekday]string{time.Monday: strings.Repeat("longer than the buffer ", 9000)},
 	}
 	got, err := d.Echo(t.Context(), sent)
 	require.NoError(t, err)
@@ -123,6 +127,21 @@ func TestDataSurvivesTheTrip(t *testing.T) {
 	_, found := d.Find("zero")
 	_, other := d.Find("other")
 	assert.Equal(t, []any{true, false, "a+b"}, []any{found, other, d.Join("a", "b")})
+}
+
+func TestAValueThatCannotCrossFailsOnlyItsCall(t *testing.T) {
+	d, loop := open(t), &record{}
+	loop.Nested = loop
+	for _, bad := range []record{*loop, {Raw: []byte(`1,"name":"x"`)}, {Raw: []byte(strings.Repeat("[", 9999) + strings.Repeat("]", 9999))}} {
+		_, err := d.Echo(t.Context(), bad)
+		require.Error(t, err)
+		assert.Equal(t, "a", d.Join("a"))
+	}
+}
+
+func TestEndlessNestingEndsTheConnectionAndNotTheProcess(t *testing.T) {
+	c := New(replay{strings.NewReader(strings.Repeat("[", 20<<20) + "\n")}, nil, nil)
+	assert.ErrorContains(t, c.Run(), "not JSON")
 }
 
 func TestIdentityHoldsBothWays(t *testing.T) {
@@ -200,11 +219,11 @@ func (replay) Close() error { return nil }
 
 // Whatever a process sends, the other end neither panics nor keeps a goroutine.
 func FuzzMessages(f *testing.F) {
-	f.Add([]byte(`{"call":1,"ref":1,"args":[{"name":"x","nested":{"tags":{"a":[1]}}},{"$ref":2}]}` + "\n" + `{"cancel":1}`))
+	f.Add([]byte(`{"call":1,"ref":1,"args":[{"name":"x","nested":{"tags":{"a":[1]}}},{"$ref":2}]}` + "\n" + `{"cancel":1}` + "\n" + `{"release":[1]}`))
 	f.Add([]byte(`{"call":1,"ref":9,"method":"x"}` + "\n" + `{"call":1,"ref":1,"args":[{"$back":1}]}` + "\n" + `{"reply":3,"error":{}}`))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		synctest.Test(t, func(t *testing.T) {
-			c := New(replay{bytes.NewReader(input)}, oneContext{cordis.New(nil)}, func(ctx context.Context, r record, fn func(context.Context) error) (record, error) {
+			c := New(replay{bytes.NewReader(append(input, '\n'))}, oneContext{cordis.New(nil)}, func(ctx context.Context, r record, fn func(context.Context) error) (record, error) {
 				return r, fn(ctx)
 			})
 			err := c.Run()
@@ -215,11 +234,15 @@ func FuzzMessages(f *testing.F) {
 	})
 }
 
-func BenchmarkCallWith1KB(b *testing.B) {
-	d, r := open(b), record{Name: strings.Repeat("x", 1024)}
-	for b.Loop() {
-		if _, err := d.Echo(b.Context(), r); err != nil {
-			b.Fatal(err)
-		}
+func BenchmarkCall(b *testing.B) {
+	for name, size := range map[string]int{"1KB": 1 << 10, "1MB": 1 << 20, "10MB": 10 << 20} {
+		b.Run(name, func(b *testing.B) {
+			d, r := open(b), record{Name: strings.Repeat("some lines of\n\"text\" that is 32.", size/32)}
+			for b.Loop() {
+				if _, err := d.Echo(b.Context(), r); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
