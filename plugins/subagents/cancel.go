@@ -13,16 +13,28 @@ import (
 const JobKind = "subagent"
 
 // parentOf returns the live agent that delegated to child, or nil.
-func (s *service) parentOf(child agent.Agent) agent.Agent {
+func parentOf(child agent.Agent) agent.Agent {
 	if child == nil || child.Session().Header().DelegationDepth == 0 {
 		return nil
 	}
+	agents, ok := agent.Key.Lookup(child.Ctx())
+	if !ok {
+		return nil
+	}
 	header := child.Session().Header()
-	parent := s.agents.Get(header.ParentSession)
+	parent := agents.Get(header.ParentSession)
 	if parent == nil || parent.Session().Header().DelegationDepth >= header.DelegationDepth {
 		return nil
 	}
 	return parent
+}
+
+// RootOf returns the live agent at the top of those that delegated to a, or else a.
+func RootOf(a agent.Agent) agent.Agent {
+	if parent := parentOf(a); parent != nil {
+		return RootOf(parent)
+	}
+	return a
 }
 
 func (s *service) Interrupt(ctx cordis.Inline, childID string, by Authority) error {
@@ -34,7 +46,7 @@ func (s *service) Interrupt(ctx cordis.Inline, childID string, by Authority) err
 	if by.Agent != nil {
 		cause.Kind, ancestor = "parent", by.Agent.ID()
 	}
-	for above := s.parentOf(child); above != nil; above = s.parentOf(above) {
+	for above := parentOf(child); above != nil; above = parentOf(above) {
 		if above.ID() == ancestor {
 			s.cancel(ctx, child, cause)
 			return nil

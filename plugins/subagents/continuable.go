@@ -216,7 +216,7 @@ func (s *service) wake(ctx context.Context, parent agent.Agent, id string) (agen
 }
 
 func (s *service) ReportFrom(ctx context.Context, child agent.Agent, content []llm.Block, options ReportOptions) (string, error) {
-	parent := s.parentOf(child)
+	parent := parentOf(child)
 	if parent == nil {
 		return "", cordis.Errorf(CodeUnauthorized, "only a subagent whose parent is live can report")
 	}

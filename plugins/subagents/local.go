@@ -81,7 +81,7 @@ func create(ctx context.Context, c *cordis.Context, id string, r Request, histor
 			_, undescribed := Described.Append(ctx, a.Session(), descriptor)
 			_, unbound := Bound.Append(ctx, a.Session(), terms)
 			if approvals, ok := approval.Key.Lookup(c); ok {
-				err = approvals.SetPolicy(ctx, a, approval.Never)
+				err = approvals.SetPolicy(ctx, a, approvals.Policy(r.Parent))
 			}
 			return errors.Join(undescribed, unbound, err, confine(c, a, terms), more(ctx, scoped, a))
 		},

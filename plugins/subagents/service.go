@@ -27,7 +27,13 @@ const DefaultMaxDepth = 3
 type Config struct {
 	// MaxDepth, if set, is a limit that no request can raise. Zero allows no children.
 	MaxDepth *int `json:"maxDepth"`
+
+	// MaxRunning is how many children may be at work in the host at once.
+	MaxRunning int `json:"maxRunning"`
 }
+
+// Defaults leaves room for any team but one that has run away.
+func (c *Config) Defaults() { c.MaxRunning = 1000 }
 
 // Plugin provides the service.
 var Plugin = cordis.Define("subagents", func(c *cordis.Context, config Config) error {
@@ -64,18 +70,33 @@ type service struct {
 	mu      sync.Mutex
 	closed  bool
 	working map[agent.Agent]*activation // by continuable child
+	single  int                         // how many children are at their one task
 	ending  []*activation               // whose parents are being told
 }
 
-// follow runs fn until the service unloads, which waits for it.
-func (s *service) follow(fn func()) error {
+// follow waits for the result of a child's one task, and gives it to ended.
+// The service does not unload before that has returned.
+func (s *service) follow(run Run, ended func(Result)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return cordis.ErrInactive
 	}
-	s.runs.Go(fn)
+	s.single++
+	s.runs.Go(func() {
+		result := s.await(run)
+		s.mu.Lock()
+		s.single--
+		s.mu.Unlock()
+		ended(result)
+	})
 	return nil
+}
+
+func (s *service) running() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.single + len(s.working)
 }
 
 func (s *service) RegisterProvider(c *cordis.Context, p *Provider) (*cordis.Effect, error) {
@@ -144,6 +165,9 @@ func (s *service) admit(ctx context.Context, name string, r Request) (*Provider,
 	if limit := s.ResolveMaxDepth(r.MaxDepth); r.Parent.Session().Header().DelegationDepth >= limit {
 		return nil, cordis.Errorf(CodeTooDeep, "subagents may nest only %d deep, so do this task yourself", limit)
 	}
+	if limit := s.config.MaxRunning; s.running() >= limit {
+		return nil, cordis.Errorf(CodeTooMany, "%d subagents are at work already (maxRunning), so wait for some or do this task yourself", limit)
+	}
 	return entry.Value, context.Cause(ctx)
 }
 
@@ -171,14 +195,14 @@ func (s *service) Start(ctx context.Context, name string, r Request) (Run, error
 	}
 	Started.Emit(ctx, r.Parent.Ctx(), info)
 	var result Result
-	inner, done := run, make(chan struct{})
-	err = s.follow(func() {
+	done := make(chan struct{})
+	err = s.follow(run, func(outcome Result) {
 		defer close(done)
-		result = s.await(inner)
+		result = outcome
 		s.announce(info, result)
 	})
 	if err != nil {
-		return Run{}, errors.Join(err, inner.Dispose(ctx))
+		return Run{}, errors.Join(err, run.Dispose(ctx))
 	}
 	run.Result = func(ctx context.Context) (Result, error) {
 		select {

@@ -69,6 +69,7 @@ const (
 	CodeDuplicate    = "DUPLICATE_PROVIDER"
 	CodeUnsupported  = "UNSUPPORTED_CAPABILITY"
 	CodeTooDeep      = "DEPTH_LIMIT"
+	CodeTooMany      = "SUBAGENT_LIMIT"
 	CodeUnauthorized = "UNAUTHORIZED"
 	CodeNotResumable = "NOT_RESUMABLE"
 )

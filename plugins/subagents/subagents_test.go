@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -15,6 +16,7 @@ import (
 
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/agent/agenttest"
+	"dsh.local/plugins/approval"
 	"dsh.local/plugins/commands"
 	"dsh.local/plugins/jobs"
 	"dsh.local/plugins/llm"
@@ -69,11 +71,13 @@ type host struct {
 	ended []string
 }
 
-func newHost(t *testing.T) *host {
+func newHost(t *testing.T) *host { return hostWith(t, nil) }
+
+func hostWith(t *testing.T, config any) *host {
 	t.Parallel()
 	h := &host{t: t, hanging: make(chan struct{}, 8)}
 	h.Host = agenttest.WithModel(t, scripted.Func(script(h.hanging)))
-	h.Mount(subagents.Plugin, nil)
+	h.Mount(subagents.Plugin, config)
 	h.Mount(tool.Delegate, object{"provider": "spawn", "backgroundMode": "continuable"}) // before its provider
 	h.Mount(tool.Delegate, object{"provider": "fork", "toolName": "subagent_fork"})
 	for _, plugin := range []*cordis.Plugin{
@@ -307,4 +311,70 @@ func TestUnloadingTheServiceEndsItsChildren(t *testing.T) {
 	<-h.hanging
 	require.NoError(t, h.Root.Binding(subagents.Key.Name()).Provider().Fiber().Dispose(h.Context()))
 	assert.Len(t, h.Agents.List(h.Context()), 1)
+}
+
+func TestAChildsApprovalGoesToTheUserOfItsRoot(t *testing.T) {
+	h := newHost(t)
+	tools.PreExecute.On(h.Root, func(ctx context.Context, call *tools.Call, next tools.Next) (tools.Decision, error) {
+		if call.Name == "touch" {
+			return tools.Ask("it touches"), nil
+		}
+		return next(ctx)
+	})
+	assert.Contains(t, h.once(subagents.Request{}, "CALL touch {}").Text(), "nobody to ask")
+
+	var reasons []string
+	approval.Requested.On(h.Agent().Ctx(), func(_ context.Context, r approval.Request, _ cordis.Next[approval.Outcome]) (approval.Outcome, error) {
+		reasons = append(reasons, r.Reason)
+		return approval.AllowedOnce, nil
+	})
+	assert.Equal(t, "saw saw touched", h.once(subagents.Request{}, delegation("subagent", "CALL touch {}", false)).Text())
+	assert.Equal(t, []string{`the subagent "job" asks: it touches`}, reasons)
+
+	h.Run(delegation("subagent", "wait", true))
+	h.settle()
+	approvals, _ := approval.Key.Lookup(h.Root)
+	require.NoError(t, approvals.SetPolicy(h.Context(), h.Agent(), approval.Never))
+	assert.Contains(t, h.once(subagents.Request{}, "CALL touch {}").Text(), "rejected")
+	_, err := h.service.Followup(h.Context(), h.Agent(), h.child().ID, []llm.Block{llm.Text("CALL touch {}")}, subagents.FollowupOptions{})
+	require.NoError(t, err)
+	assert.Contains(t, h.settle(), "rejected", "a child that began while its parent could ask")
+	assert.Len(t, reasons, 1)
+}
+
+func TestOnlySoManyChildrenWorkAtOnce(t *testing.T) {
+	h := hostWith(t, object{"maxRunning": 2})
+	request := subagents.Request{Parent: h.Agent(), Prompt: []llm.Block{llm.Text("HANG")}}
+	run, err := h.service.Start(h.Context(), "spawn", request)
+	require.NoError(t, err)
+	_, err = h.service.StartContinuable(h.Context(), subagents.ContinuableSpec{Provider: "spawn", Request: request})
+	require.NoError(t, err)
+	<-h.hanging
+	<-h.hanging
+	_, err = h.service.Start(h.Context(), "spawn", request)
+	assert.Equal(t, subagents.CodeTooMany, cordis.Code(err))
+
+	require.NoError(t, run.Dispose(h.Context()))
+	_, err = run.Result(h.Context())
+	require.NoError(t, err)
+	assert.Equal(t, "saw looked", h.once(subagents.Request{}, "CALL look {}").Text())
+}
+
+func BenchmarkChildrenAtOnce(b *testing.B) {
+	for _, count := range []int{20, 200} {
+		b.Run(strconv.Itoa(count), func(b *testing.B) {
+			for b.Loop() {
+				h := agenttest.New(b, scripted.Say("done"))
+				h.Mount(subagents.Plugin, nil)
+				h.Mount(subagents.Spawn, nil)
+				service, _ := subagents.Key.Lookup(h.Root)
+				spec := subagents.ContinuableSpec{Provider: "spawn", Request: subagents.Request{Parent: h.Agent(), Prompt: []llm.Block{llm.Text("work")}}}
+				for range count {
+					_, err := service.StartContinuable(b.Context(), spec)
+					require.NoError(b, err)
+				}
+				require.NoError(b, service.Settle(b.Context(), h.Agent()))
+			}
+		})
+	}
 }

@@ -106,11 +106,12 @@ const (
 )
 
 const role = "You are a subagent. Your last message is all that the agent who gave you the task will read, so put the whole answer in it. " +
-	"Nobody can be asked to approve anything: if you are refused something, say so in your answer and do not try again."
+	"You cannot be given more permission than that agent has: if you are refused something, say so in your answer and do not try again."
 
 // confine applies terms to the scope of a.
 func confine(c *cordis.Context, a agent.Agent, terms Terms) error {
 	scoped := a.Ctx()
+	passApprovalsUp(a, terms.Name)
 	if f := terms.ToolFilter; f != nil {
 		if err := restrict(tools.Key.Get(c), a, f, terms.Strict); err != nil {
 			return err

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/commands"
@@ -50,10 +49,11 @@ func (s *service) tool(agents []Agent) *tools.Tool {
 // command starts the agent target, or else the one that the input names first.
 func (s *service) command(name, description, hint, target string) *commands.Command {
 	handler := func(ctx context.Context, in commands.Invocation) (commands.Result, error) {
-		who, task := target, strings.TrimSpace(in.RawInput)
-		if end := strings.IndexFunc(task, unicode.IsSpace); who == "" && end >= 0 {
-			who, task = task[:end], strings.TrimSpace(task[end:])
+		who, task := target, in.RawInput
+		if who == "" {
+			who, task = commands.CutWord(task)
 		}
+		task = strings.TrimSpace(task)
 		if who == "" || task == "" {
 			return commands.Failure("usage: /" + name + " " + hint), nil
 		}

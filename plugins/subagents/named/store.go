@@ -58,14 +58,16 @@ func (s *service) records(content library.Object) ([]record, error) {
 		return nil, fmt.Errorf("%s: agents must be a list of objects", s.file)
 	}
 	var records []record
+	names, ids := map[string]bool{}, map[string]bool{}
 	for i, stored := range objects {
 		a := decode(stored)
-		if slices.ContainsFunc(records, func(r record) bool { return strings.EqualFold(r.Name, a.Name) }) {
+		if names[strings.ToLower(a.Name)] {
 			a.Problem = "an earlier agent has the same name"
 		}
-		if a.ID == "" || indexOf(records, a.ID) >= 0 {
+		for a.ID == "" || ids[a.ID] {
 			a.ID = fmt.Sprintf("%s#%d", a.ID, i)
 		}
+		names[strings.ToLower(a.Name)], ids[a.ID] = true, true
 		records = append(records, record{a, stored})
 	}
 	return arranged(records, content.Order(idsOf(records))), nil
@@ -84,8 +86,12 @@ func idsOf(records []record) []string {
 }
 
 func arranged(records []record, ids []string) (ordered []record) {
+	byID := map[string]record{}
+	for _, r := range records {
+		byID[r.ID] = r
+	}
 	for _, id := range ids {
-		ordered = append(ordered, records[indexOf(records, id)])
+		ordered = append(ordered, byID[id])
 	}
 	return ordered
 }
