@@ -17,6 +17,7 @@ import (
 	"dsh.local/plugins/headless"
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/prompt"
+	"dsh.local/plugins/sandbox"
 	"dsh.local/plugins/subprocess"
 	"dsh.local/plugins/tools"
 	"dsh.local/runtime/cordis"
@@ -58,7 +59,7 @@ var Client = cordis.Define("mcp-client", func(c *cordis.Context, config Config) 
 		}
 	}
 	return nil
-}, cordis.Inject(Key, home.Key, tools.Key, commands.Key, credentials.Key, subprocess.Key))
+}, cordis.Inject(Key, home.Key, tools.Key, commands.Key, credentials.Key, subprocess.Key, sandbox.Key))
 
 // server is one mount of [Client].
 type server struct {

@@ -4,8 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 	"time"
+
+	"dsh.local/runtime/home"
 )
 
 // Transports of a server.
@@ -26,11 +30,15 @@ type Config struct {
 	Command string            `json:"command,omitempty"`
 	Args    []string          `json:"args,omitempty"`
 	Env     map[string]string `json:"env,omitempty"` // added after the host's secrets are removed
-	Cwd     string            `json:"cwd,omitempty"`
+	Cwd     string            `json:"cwd,omitempty"` // "." is the workspace; by default, a folder of the server's own
 
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
 	OAuth   OAuth             `json:"oauth,omitzero"`
+
+	// These hold the server's own names for its tools, in which * stands for any text.
+	Tools         []string `json:"tools,omitempty"`         // those that the model is offered; by default all
+	ReadOnlyTools []string `json:"readOnlyTools,omitempty"` // those that change nothing, though the server does not say so
 
 	ToolCallTimeoutMs  float64   `json:"toolCallTimeoutMs,omitempty"`
 	StartupWaitMs      float64   `json:"startupWaitMs,omitempty"` // from the mount, during which a model request waits for it
@@ -74,6 +82,11 @@ func (c *Config) Validate() error {
 	case r.InitialDelayMs <= 0 || r.MaxDelayMs < r.InitialDelayMs || r.MaxAttempts < 1:
 		return errors.New("reconnect needs 0 < initialDelayMs <= maxDelayMs, and maxAttempts of at least 1")
 	}
+	for _, pattern := range slices.Concat(c.Tools, c.ReadOnlyTools) {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return fmt.Errorf("%q is no pattern for the names of tools, such as get_*", pattern)
+		}
+	}
 	switch c.Transport {
 	case Stdio:
 		if c.Command == "" {
@@ -87,6 +100,38 @@ func (c *Config) Validate() error {
 		return fmt.Errorf("transport %q must be %s, %s or %s", c.Transport, Stdio, HTTP, SSE)
 	}
 	return nil
+}
+
+// named reports whether one of patterns fits the name of a tool.
+func named(patterns []string, tool string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		fits, _ := path.Match(pattern, tool) // Validate has checked it
+		return fits
+	})
+}
+
+// mask hides the config's secrets in text that a server, or the way to it, gave.
+func (c *Config) mask(text string) string {
+	secrets := []string{c.OAuth.ClientSecret}
+	for _, values := range []map[string]string{c.Env, c.Headers} {
+		for name, value := range values {
+			if home.IsCredential(name) {
+				secrets = append(secrets, value[strings.LastIndexByte(value, ' ')+1:]) // after such as "Bearer"
+			}
+		}
+	}
+	if address, err := url.Parse(c.URL); err == nil && c.URL != "" {
+		text = strings.ReplaceAll(text, c.URL, c.ServerName)
+		for _, values := range address.Query() {
+			secrets = append(secrets, values...)
+		}
+	}
+	for _, secret := range secrets {
+		if len(secret) >= 8 { // a shorter one would be found in ordinary words
+			text = strings.ReplaceAll(text, secret, home.Mask)
+		}
+	}
+	return text
 }
 
 // Plain replaces each character that a tool's name cannot have with "_".

@@ -35,7 +35,7 @@ func (all *Servers) Login(ctx context.Context, name string, visit func(page stri
 	defer cancel()
 	g, err := s.authorize(ctx, visit)
 	if err != nil {
-		return fmt.Errorf("log in to %s: %w", name, err)
+		return fmt.Errorf("log in to %s: %w", name, s.explain(err))
 	}
 	_, err = credentials.Key.Get(s.c).ModifyRecord(ctx, v.key, func(context.Context, *credentials.Record) (*credentials.Record, error) { return v.seal(g), nil })
 	return err

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,8 +17,13 @@ import (
 	"dsh.local/runtime/cordis"
 )
 
-// maxListed ends a list whose pages never do.
-const maxListed = 10_000
+const (
+	// maxListed ends a list whose pages never do.
+	maxListed = 10_000
+
+	// manyTools is as many as some providers take in a request.
+	manyTools = 128
+)
 
 // offer is a tool or a command that stands for something of the server's.
 type offer struct {
@@ -51,6 +57,12 @@ func (s *server) refresh(ctx context.Context, session *sdk.ClientSession) error 
 	listed, err := collect(can.Tools != nil, session.Tools(ctx, nil))
 	if err != nil {
 		return fmt.Errorf("list its tools: %w", err)
+	}
+	if len(s.config.Tools) > 0 {
+		listed = slices.DeleteFunc(listed, func(tool *sdk.Tool) bool { return !named(s.config.Tools, tool.Name) })
+	}
+	if len(listed) > manyTools && s.describe().Tools <= manyTools {
+		s.c.Logger().Warn(fmt.Sprintf("MCP server %s adds %d tools to every request, which a provider may refuse; list those that you want under tools in its row", s.config.ServerName, len(listed)))
 	}
 	prompts, err := collect(can.Prompts != nil, session.Prompts(ctx, nil))
 	if err != nil && ctx.Err() == nil {

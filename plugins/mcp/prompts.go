@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -63,8 +62,8 @@ func bind(declared []*sdk.PromptArgument, input string) (map[string]string, erro
 		last := i == len(declared)-1
 		if phrase, after, closed := strings.Cut(strings.TrimPrefix(input, `"`), `"`); closed && input[0] == '"' && (!last || after == "") {
 			value, rest = phrase, after
-		} else if end := strings.IndexFunc(input, unicode.IsSpace); end >= 0 && !last {
-			value, rest = input[:end], input[end:]
+		} else if !last {
+			value, rest = commands.CutWord(input)
 		}
 		if value != "" {
 			values[argument.Name] = value

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -35,12 +36,12 @@ const (
 func TestMain(m *testing.M) {
 	switch os.Getenv("MCP_TEST_SERVER") {
 	case "serve":
-		fmt.Println("a banner, which is no message")
+		fmt.Print("a banner, which is no message\n\ufeff")
 		_ = newServer().Run(context.Background(), &sdk.StdioTransport{})
 	case "hang":
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	case "die":
-		fmt.Fprintln(os.Stderr, "no database")
+		fmt.Fprintln(os.Stderr, "no database", os.Getenv("DB_TOKEN"))
 		os.Exit(3)
 	default:
 		m.Run()
@@ -71,6 +72,14 @@ func newServer() *sdk.Server {
 		<-ctx.Done()
 		return nil, ctx.Err()
 	})
+	tool("flood", func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		return text(strings.Repeat("x", 17<<20)), nil
+	})
+	s.AddTool(&sdk.Tool{Name: "where", InputSchema: object{"type": "object"}, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true}},
+		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			dir, err := os.Getwd()
+			return text(strings.Join(append([]string{dir}, os.Args[1:]...), "\n")), err
+		})
 	tool("crash", func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		os.Exit(1) // called over stdio only
 		return nil, nil

@@ -4,21 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"dsh.local/plugins/subprocess"
-	"dsh.local/runtime/home"
 )
 
-// grace is how long a server gets for each step of its end.
-const grace = 500 * time.Millisecond
+const (
+	// grace is how long a server gets for each step of its end.
+	grace = 500 * time.Millisecond
 
-var errNeedsLogin = errors.New("it refused access")
+	// maxMessageBytes is also what the SDK takes of one event in a stream.
+	maxMessageBytes = 16 << 20
+)
+
+var (
+	errNeedsLogin = errors.New("it refused access")
+	errTooLarge   = errors.New("it sent a message over the limit of 16 MiB")
+)
 
 // link is the way to a server for one connection.
 type link struct {
@@ -38,7 +44,7 @@ func (s *server) dial(ctx context.Context, fail func(error)) (link, error) {
 	pool := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute} // its own, so that it ends with the link
 	access := &access{origin: endpoint, headers: s.config.Headers, vault: s.vault(), next: pool}
 	access.refused = func() { fail(errNeedsLogin) }
-	client := &http.Client{Transport: access}
+	client := &http.Client{Transport: bounded{access}}
 	l := link{close: func(cause error) error {
 		pool.CloseIdleConnections()
 		return cause
@@ -51,64 +57,40 @@ func (s *server) dial(ctx context.Context, fail func(error)) (link, error) {
 	return l, nil
 }
 
-func (s *server) spawn(ctx context.Context) (link, error) {
-	pipe := subprocess.Stream{Mode: "pipe"}
-	child, err := subprocess.Key.Get(s.c).Spawn(s.c, subprocess.Spec{
-		Argv:    append([]string{s.config.Command}, s.config.Args...),
-		Cwd:     home.Key.Get(s.c).Abs(s.config.Cwd),
-		Env:     s.config.Env,
-		Stdio:   subprocess.Stdio{Stdin: pipe, Stdout: pipe, Stderr: subprocess.Stream{MaxBytes: 8_000}},
-		GraceMs: float64(grace.Milliseconds()),
-	})
-	if err != nil {
-		return link{}, err
-	}
-	// A write to a server that reads nothing ends no other way.
-	context.AfterFunc(ctx, func() { _ = child.Stdin().Close() })
-	return link{
-		transport: &sdk.IOTransport{Reader: messagesOf(child.Stdout(), s.c.Logger()), Writer: child.Stdin()},
-		close:     func(cause error) error { return reap(ctx, child, cause) },
-	}, nil
-}
-
-// reap ends a server as the protocol says: its input is closed, and then it is signalled.
-func reap(ctx context.Context, child subprocess.Handle, cause error) error {
-	ctx = context.WithoutCancel(ctx)
-	defer child.Stdout().Close()
-	_ = child.Stdin().Close() // it may be closed already
-	brief, cancel := context.WithTimeout(ctx, grace)
-	defer cancel()
-	outcome, running := child.Done()(brief)
-	child.Terminate(ctx)
-	child.WaitForExit(ctx)
-
-	if running != nil || outcome.ExitCode == 0 || errors.Is(cause, errRedial) {
-		return cause
-	}
-	how := fmt.Sprintf("it exited with code %d", outcome.ExitCode)
-	if outcome.Signal != "" {
-		how = "it was ended by " + string(outcome.Signal)
-	}
-	if words := strings.Join(strings.Fields(child.Collected().Stderr.ReadFrom(0).Text), " "); words != "" {
-		const shown = 400
-		how += ": " + strings.ToValidUTF8(words[max(0, len(words)-shown):], "")
-	}
-	return errors.New(how)
-}
-
-// explain says what to do about a refusal, and keeps the server's URL, which may
-// hold a key, from the log and the model.
+// explain says what to do about a refusal, and keeps the secrets in the server's
+// config from the log and the model.
 func (s *server) explain(err error) error {
 	if errors.Is(err, errNeedsLogin) {
 		return fmt.Errorf("%w; check its headers, or run dsh mcp login %s", errNeedsLogin, s.config.ServerName)
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err
+		err = failed.Err
 	}
-	if s.config.URL != "" && strings.Contains(err.Error(), s.config.URL) {
-		return errors.New(strings.ReplaceAll(err.Error(), s.config.URL, s.config.ServerName))
+	if masked := s.config.mask(err.Error()); masked != err.Error() {
+		return errors.New(masked)
 	}
 	return err
+}
+
+// bounded limits each answer that is no stream of events, which the SDK reads whole.
+type bounded struct{ next http.RoundTripper }
+
+func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := b.next.RoundTrip(request)
+	if err == nil && !strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream") {
+		response.Body = boundedBody{http.MaxBytesReader(nil, response.Body, maxMessageBytes)}
+	}
+	return response, err
+}
+
+type boundedBody struct{ io.ReadCloser }
+
+func (b boundedBody) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	if errors.As(err, new(*http.MaxBytesError)) {
+		err = errTooLarge
+	}
+	return n, err
 }
 
 // access adds the configured headers and the user's token to requests.
