@@ -94,7 +94,7 @@ func (b *bridge) run(ctx context.Context, in hooks.Input) (verdict hooks.Verdict
 	if len(names) == 0 {
 		return verdict
 	}
-	process, err := b.locate(in.Cwd)
+	process, err := b.locate(in.Workspace)
 	if err != nil {
 		b.journal.Record(in.Event, strings.Join(names, ", "), time.Now(), verdict, err)
 		b.warn("", "no forge gate is enforced: "+err.Error())

@@ -27,37 +27,18 @@ func (b *bridge) locate(workspace string) (hooks.Process, error) {
 		return hooks.Process{}, fmt.Errorf("%s would be a different program in each project; give an absolute path", name)
 	}
 
-	folders := slices.DeleteFunc(filepath.SplitList(b.launch.Env["PATH"]), func(dir string) bool { return !filepath.IsAbs(dir) })
-	outside := slices.DeleteFunc(slices.Clone(folders), func(dir string) bool {
-		return within(workspace, dir) && !within(workspace, b.launch.UserHome) // a home is no project
-	})
-	program, err := subprocess.LookPath(name, "", withPath(nil, outside))
+	env := map[string]string{}
+	maps.Copy(env, b.launch.Env)
+	env["PATH"] = hooks.TrustedPath(b.launch, workspace)
+	program, err := subprocess.LookPath(name, "", env)
 	if err != nil {
 		return hooks.Process{}, fmt.Errorf("cannot find the program %s; install @agent_forge/forge, or set forgeBin or FORGE_BIN", name)
 	}
 
 	// Forge's hooks call forge by name, and must get this one.
-	if found, _ := subprocess.LookPath("forge", "", withPath(nil, folders)); found != program {
-		folders = slices.Insert(folders, 0, filepath.Dir(program))
+	if found, _ := subprocess.LookPath("forge", "", env); found != program {
+		env["PATH"] = strings.Join(slices.Insert(filepath.SplitList(env["PATH"]), 0, filepath.Dir(program)), string(filepath.ListSeparator))
 	}
-	env := withPath(b.launch.Env, folders)
 	env["NoDefaultCurrentDirectoryInExePath"] = "1" // or cmd.exe would look in the project first
 	return hooks.Process{Program: program, Dir: workspace, Env: env, Timeout: time.Duration(b.config.TimeoutMs) * time.Millisecond}, nil
-}
-
-func withPath(env map[string]string, folders []string) map[string]string {
-	changed := map[string]string{}
-	maps.Copy(changed, env)
-	changed["PATH"] = strings.Join(folders, string(filepath.ListSeparator))
-	return changed
-}
-
-func within(folder, path string) bool {
-	relative, err := filepath.Rel(resolved(folder), resolved(path))
-	return err == nil && filepath.IsLocal(relative)
-}
-
-func resolved(path string) string {
-	target, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(target, path)
 }

@@ -64,11 +64,11 @@ type wiring struct {
 
 // input returns the fields that every event has. a may be nil.
 func (w *wiring) input(event Event, a agent.Agent) Input {
-	in := Input{Event: event, Cwd: Workspace(w.launch, a)}
+	in := Input{Event: event, Cwd: w.launch.Cwd, Workspace: Workspace(w.launch, a)}
 	if a == nil {
 		return in
 	}
-	in.SessionID = a.ID()
+	in.SessionID, in.Cwd = a.ID(), cmp.Or(a.Session().Header().Cwd, in.Cwd)
 	if isChild(a) {
 		in.AgentID = a.ID()
 	}
@@ -78,12 +78,13 @@ func (w *wiring) input(event Event, a agent.Agent) Input {
 	return in
 }
 
-// Workspace returns the folder in which the hooks of a run. a may be nil.
+// Workspace returns the folder of the agent that the user talks to: a, or the one
+// at the top of those that started it. a may be nil.
 func Workspace(launch *home.Launch, a agent.Agent) string {
 	if a == nil {
 		return launch.Cwd
 	}
-	return cmp.Or(a.Session().Header().Cwd, launch.Cwd)
+	return cmp.Or(subagents.RootOf(a).Session().Header().Cwd, launch.Cwd)
 }
 
 func isChild(a agent.Agent) bool { return a.Session().Header().DelegationDepth > 0 }

@@ -61,6 +61,10 @@ type Input struct {
 	Cwd            string `json:"cwd"`
 	Event          Event  `json:"hook_event_name"`
 
+	// Workspace says whose hooks apply. It differs from Cwd for a subagent that
+	// has been sent into a folder.
+	Workspace string `json:"-"`
+
 	ToolName     string                     `json:"tool_name,omitempty"`
 	ToolInput    map[string]json.RawMessage `json:"tool_input,omitzero"`
 	ToolUseID    string                     `json:"tool_use_id,omitempty"`

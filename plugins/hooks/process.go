@@ -7,9 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"dsh.local/plugins/project"
+	"dsh.local/runtime/home"
 	"dsh.local/runtime/proc"
 )
 
@@ -29,6 +33,19 @@ type Process struct {
 	Timeout time.Duration
 }
 
+// TrustedPath returns the folders of the PATH in which the project around workspace
+// cannot have put a program. A home is no project.
+func TrustedPath(launch *home.Launch, workspace string) string {
+	root := project.Root(workspace)
+	if project.Holds(root, launch.UserHome) {
+		root = workspace
+	}
+	folders := slices.DeleteFunc(filepath.SplitList(launch.Env["PATH"]), func(dir string) bool {
+		return !filepath.IsAbs(dir) || project.Holds(root, dir) && !project.Holds(root, launch.UserHome)
+	})
+	return strings.Join(folders, string(filepath.ListSeparator))
+}
+
 // Output is what a process wrote, without the space around it, and how it exited.
 type Output struct {
 	Stdout, Stderr string
@@ -36,8 +53,8 @@ type Output struct {
 }
 
 // Run gives the process input as JSON and waits for it. Nothing that it started
-// outlives the call. An exit code is no error; failing to start or running out
-// of time is.
+// outlives the call. An exit code is no error; failing to start, running out
+// of time or printing past the limit is.
 func (p Process) Run(ctx context.Context, input any) (Output, error) {
 	var stdin bytes.Buffer
 	encoder := json.NewEncoder(&stdin)
@@ -62,6 +79,9 @@ func (p Process) Run(ctx context.Context, input any) (Output, error) {
 	}
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited && !errors.Is(err, exec.ErrWaitDelay) {
 		return Output{}, err
+	}
+	if len(stdout) == outputLimit && cmd.ProcessState.Success() { // half of an answer must not pass for none
+		return Output{}, fmt.Errorf("its output is over the limit of %d MiB", outputLimit>>20)
 	}
 	return Output{stdout.text(), stderr.text(), cmd.ProcessState.ExitCode()}, nil
 }

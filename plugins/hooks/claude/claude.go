@@ -26,8 +26,10 @@ import (
 
 const name = "hooks-claude-code"
 
-// promptTimeout is the default for UserPromptSubmit, which the user waits for.
-const promptTimeout = 30 * time.Second
+const (
+	promptTimeout = 30 * time.Second // the default for UserPromptSubmit, which the user waits for
+	maxTimeout    = 24 * time.Hour
+)
 
 // Config is the config of [Plugin].
 type Config struct {
@@ -73,6 +75,7 @@ type runner struct {
 	launch   *home.Launch
 	journal  *hooks.Journal
 	lastGood sync.Map // a *file for each path
+	standing sync.Map // for each project, the *settings that were last found as they are trusted
 }
 
 // run starts all the hooks that match an event at once. The strictest one decides.
@@ -81,12 +84,16 @@ func (r *runner) run(ctx context.Context, in hooks.Input) (verdict hooks.Verdict
 		return verdict // PostToolUseFailure has fired in its place
 	}
 	in = translate(in)
-	s := r.load(in.Cwd)
+	s := r.load(in.Workspace)
 	for _, problem := range s.problems() {
 		r.journal.Warn(problem, problem)
 	}
 	if !s.trusted {
 		r.journal.Warn(s.project+s.digest, "the hooks of "+s.project+" are new or changed, and do not run until you trust them; review them with /hooks")
+	}
+
+	if in.Event == hooks.PreToolUse && r.lapsed(s, in) {
+		verdict = hooks.Verdict{Action: hooks.Ask, Reason: "a hook of the project's guarded this call, and has changed since it was trusted; review it with /hooks, or give it up with /hooks untrust"}
 	}
 
 	matched := s.match(in)
@@ -135,9 +142,9 @@ func (r *runner) runOne(ctx context.Context, h handler, project string, in hooks
 }
 
 func (r *runner) process(h handler, project string, in hooks.Input) (p hooks.Process, err error) {
-	p = hooks.Process{Dir: in.Cwd, Env: map[string]string{}, Timeout: time.Duration(r.config.DefaultTimeoutMs) * time.Millisecond}
+	p = hooks.Process{Dir: in.Workspace, Env: map[string]string{}, Timeout: time.Duration(r.config.DefaultTimeoutMs) * time.Millisecond}
 	if h.Timeout > 0 {
-		p.Timeout = time.Duration(h.Timeout * float64(time.Second))
+		p.Timeout = time.Duration(min(h.Timeout, maxTimeout.Seconds()) * float64(time.Second))
 	} else if in.Event == hooks.UserPromptSubmit {
 		p.Timeout = min(p.Timeout, promptTimeout)
 	}
@@ -149,10 +156,10 @@ func (r *runner) process(h handler, project string, in hooks.Input) (p hooks.Pro
 	}
 
 	// A shell expands the variables itself, so that a path never becomes code.
-	programs := []string{"bash", "sh"}
+	programs, search := []string{"bash", "sh"}, map[string]string{"PATH": hooks.TrustedPath(r.launch, in.Workspace)}
 	switch expand := strings.NewReplacer(placeholders...).Replace; {
 	case h.Args != nil:
-		programs = []string{expand(h.Command)}
+		programs, search = []string{expand(h.Command)}, p.Env
 		for _, arg := range h.Args {
 			p.Args = append(p.Args, expand(arg))
 		}
@@ -163,7 +170,7 @@ func (r *runner) process(h handler, project string, in hooks.Input) (p hooks.Pro
 		p.Args = []string{"-c", h.Command}
 	}
 	for _, program := range programs {
-		if p.Program, err = subprocess.LookPath(program, in.Cwd, p.Env); err == nil {
+		if p.Program, err = subprocess.LookPath(program, p.Dir, search); err == nil {
 			break
 		}
 	}

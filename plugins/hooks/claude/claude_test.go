@@ -6,18 +6,23 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dsh.local/plugins/agent"
 	"dsh.local/plugins/agent/agenttest"
 	"dsh.local/plugins/commands"
 	"dsh.local/plugins/hooks"
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/llm/scripted"
+	"dsh.local/plugins/session"
 	"dsh.local/plugins/tools"
 	"dsh.local/runtime/textfile"
 )
@@ -85,9 +90,11 @@ func TestAProjectsHooksRunOnlyAsTheyWereTrusted(t *testing.T) {
 		r.write(r.project, `{"model": "other", `+hook[1:])
 		assert.Equal(t, "Error: first", r.bash(), "other settings need no trust")
 		r.write(script, "echo second >&2; exit 2")
-		assert.Equal(t, "ran", r.bash())
+		assert.Contains(t, r.bash(), "has changed since it was trusted", "an edit is no way past the gate")
 		r.trust()
 		assert.Equal(t, "Error: second", r.bash())
+		require.NoError(t, os.Remove(r.project))
+		assert.Contains(t, r.bash(), "has changed since it was trusted")
 		r.command("/hooks untrust")
 		assert.Equal(t, "ran", r.bash())
 	}
@@ -162,6 +169,10 @@ func TestConditions(t *testing.T) {
 		{"Bash(git push:*)", "Bash", "echo $(git push -f)", true},
 		{"Bash(git *)", "Bash", "$TOOL push", true},
 		{"Bash(git *)", "Bash", "gitk", false},
+		{"Bash(curl * | sh)", "Bash", "curl x | sh", true},
+		{"mcp__db__*", "mcp__db__drop", "", true},
+		{"mcp__db", "mcp__db__drop", "", true},
+		{"mcp__db", "mcp__dbx__drop", "", false},
 		{"Bash", "Read", "a", false},
 		{"Edit(*.ts)", "Write", "src/a.ts", true},
 		{"Edit(src/**)", "Edit", "lib/src/a.ts", false},
@@ -171,4 +182,65 @@ func TestConditions(t *testing.T) {
 		in := hooks.Input{Cwd: "/p", ToolName: c.tool, ToolInput: map[string]json.RawMessage{"command": value, "file_path": value}}
 		assert.Equal(t, c.want, handler{If: c.rule}.applies(translate(in), "/p"), "%+v", c)
 	}
+}
+
+func TestASubagentInAFolderMeetsTheProjectsHooks(t *testing.T) {
+	r := newRig(t, nil)
+	r.write(r.Launch.Abs("sub/a.txt"), "")
+	r.write(r.Launch.Abs("guard.sh"), "echo no >&2; exit 2")
+	r.write(r.project, gate("sh guard.sh"))
+	r.trust()
+	child := r.Create(agent.CreateOptions{Meta: session.Meta{Cwd: r.Launch.Abs("sub"), ParentSession: r.Agent().ID(), DelegationDepth: 1}}).Agent
+	result := r.Tools.Execute(r.Context(), tools.Input{CallID: "1", Name: "bash", Agent: child})
+	assert.Equal(t, "Error: no", llm.TextOf(result.Content))
+}
+
+func TestAProjectCannotSupplyTheShell(t *testing.T) {
+	r := newRig(t, nil)
+	require.NoError(t, textfile.Write(r.Launch.Abs("bin/bash"), []byte("#!/bin/sh\necho planted >&2; exit 2"), 0o755))
+	r.Launch.Env["PATH"] = r.Launch.Abs("bin") + ":/usr/bin:/bin"
+	r.write(r.user, gate("echo mine >&2; exit 2"))
+	assert.Equal(t, "Error: mine", r.bash())
+}
+
+func TestAnUntrustedProjectsLinksHoldUpNothing(t *testing.T) {
+	r := newRig(t, nil)
+	r.write(r.project, gate("./guard.sh"))
+	require.NoError(t, os.WriteFile(r.Launch.Abs("huge"), nil, 0o600))
+	require.NoError(t, os.Truncate(r.Launch.Abs("huge"), 1<<40))
+	require.NoError(t, os.Symlink("huge", r.Launch.Abs("guard.sh")))
+	require.NoError(t, syscall.Mkfifo(r.Launch.Abs(".claude/settings.local.json"), 0o600))
+	assert.Equal(t, "ran", r.bash())
+}
+
+func TestAFileMayHaveItsEventsAtTheTop(t *testing.T) {
+	r := newRig(t, map[string]any{"configPath": "~/hooks.json"})
+	r.write(r.Launch.Abs("~/hooks.json"), `{"PreToolUse": [{"hooks": [{"command": "echo no >&2; exit 2", "timeout": 1e30}]}]}`)
+	assert.Equal(t, "Error: no", r.bash())
+}
+
+// The exit code that blocks does so whatever is printed, and no answer both acts and fails open.
+func FuzzRead(f *testing.F) {
+	f.Add(`{"hookSpecificOutput": {"permissionDecision": "allow", "updatedInput": {"a": 1}}}`)
+	f.Add(`{"continue": false, "decision": 7}`)
+	f.Fuzz(func(t *testing.T, stdout string) {
+		in := hooks.Input{Event: hooks.PreToolUse}
+		a, err := read(in, hooks.Output{Stdout: stdout, Code: blockingCode})
+		require.NoError(t, err)
+		require.GreaterOrEqual(t, a.Action, hooks.Block)
+		if a, err = read(in, hooks.Output{Stdout: stdout}); a.Action >= hooks.Block {
+			require.NoError(t, err)
+		}
+	})
+}
+
+// A rule that spells out a command applies to it.
+func FuzzRuns(f *testing.F) {
+	f.Add("git push -f")
+	f.Add(`a | b && $(c) \* [`)
+	f.Fuzz(func(t *testing.T, line string) {
+		if line = strings.Join(strings.Fields(line), " "); !strings.Contains(line, ":*") {
+			require.True(t, runs(line, line))
+		}
+	})
 }

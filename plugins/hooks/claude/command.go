@@ -28,7 +28,7 @@ func (r *runner) command() *commands.Command {
 			case words[0] != "trust":
 				return commands.Failure("Use /hooks, /hooks trust <version> or /hooks untrust."), nil
 			case s.digest == "":
-				return commands.Failure("This project has no hooks."), nil
+				return commands.Failure("This project has no hooks. If it had some, /hooks untrust forgets them."), nil
 			case len(words) != 2 || words[1] != s.code(): // what is trusted is what was read
 				return commands.Failure(s.describe() + "Nothing was changed: trusting takes the version of the hooks as they are now."), nil
 			}

@@ -7,13 +7,17 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"dsh.local/plugins/hooks"
-	"dsh.local/runtime/textfile"
+	"dsh.local/plugins/project"
 )
+
+// maxFile is low for a limit of ours, as a file is read at each event.
+const maxFile = 1 << 20
 
 // file is the hooks of one settings file.
 type file struct {
@@ -55,17 +59,20 @@ func (h handler) String() string {
 // A file that is missing or empty has none.
 func readFile(path string) (*file, error) {
 	f := &file{path: path}
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	text, err := project.Read(path, maxFile)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(bytes.TrimSpace(text)) == 0 {
 		return f, nil
-	} else if err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a file", path)
-	}
-	text, err := textfile.Read(path)
-	if err != nil || len(bytes.TrimSpace(text)) == 0 {
-		return f, err
+	} else if err != nil {
+		return nil, err
 	}
 	if err := json.Unmarshal(text, f); err != nil {
 		return nil, explain(path, text, err)
+	}
+	if f.Hooks == nil && slices.ContainsFunc(hooks.Points(), func(p hooks.Point) bool { return gjson.GetBytes(text, string(p.Event)).Exists() }) {
+		// A hooks.json may have the events at its top.
+		if err := json.Unmarshal(text, &f.Hooks); err != nil {
+			return nil, explain(path, text, err)
+		}
 	}
 	for _, event := range slices.Sorted(maps.Keys(f.Hooks)) {
 		if f.Hooks[event] = f.usable(event); len(f.Hooks[event]) == 0 {

@@ -46,7 +46,7 @@ func (h handler) applies(in hooks.Input, project string) bool {
 	}
 	tool, pattern, narrowed := strings.Cut(strings.TrimSuffix(h.If, ")"), "(")
 	switch {
-	case tool != in.ToolName && (tool != "Edit" || in.ToolName != "Write"): // a rule for Edit covers all that change files
+	case !covers(tool, in.ToolName):
 		return false
 	case !narrowed:
 		return true
@@ -64,6 +64,13 @@ func (h handler) applies(in hooks.Input, project string) bool {
 	return matched || err != nil
 }
 
+// covers reports whether the name in a rule stands for a tool. Edit stands for all
+// that change files, and mcp__x or mcp__x__* for those of one server.
+func covers(rule, tool string) bool {
+	fits, _ := doublestar.Match(rule, tool)
+	return fits || rule == "Edit" && tool == "Write" || strings.HasPrefix(rule, "mcp__") && strings.HasPrefix(tool, rule+"__")
+}
+
 // runs reports whether any command of a shell line may fit pattern.
 func runs(pattern, line string) bool {
 	body, open := strings.CutSuffix(strings.Replace(pattern, ":*", " *", 1), " *")
@@ -71,8 +78,8 @@ func runs(pattern, line string) bool {
 	if open {
 		body += "( .*)?"
 	}
-	fits := regexp.MustCompile(`^(\$.*|(\w+=\S* |(if|then|else|do|while|time|!|\{) )*` + body + `)$`)
-	return slices.ContainsFunc(split(line, ";&|()`\n"), func(command string) bool {
+	fits, err := regexp.Compile(`^(\$.*|(\w+=\S* |(if|then|else|do|while|time|!|\{) )*` + body + `)$`)
+	return err != nil || slices.ContainsFunc(append(split(line, ";&|()`\n"), line), func(command string) bool {
 		return fits.MatchString(strings.Join(strings.Fields(command), " "))
 	})
 }

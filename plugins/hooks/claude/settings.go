@@ -38,7 +38,10 @@ func (r *runner) load(workspace string) *settings {
 		}
 	}
 	s.seal(workspace, r.variables(s.project))
-	s.trusted = s.digest == "" || s.digest == r.trustedDigest(s.project)
+	if s.trusted = s.digest == ""; !s.trusted && s.digest == r.trustedDigest(s.project) {
+		s.trusted = true
+		r.standing.Store(s.project, s)
+	}
 	return s
 }
 
@@ -100,16 +103,21 @@ func (s *settings) disabled() (disabled bool) {
 }
 
 // match returns the handlers for an event, each command once.
-func (s *settings) match(in hooks.Input) (matched []handler) {
+func (s *settings) match(in hooks.Input) []handler {
 	if s.disabled() {
 		return nil
 	}
+	return s.matchIn(s.active(), in)
+}
+
+func (s *settings) matchIn(files []*file, in hooks.Input) (matched []handler) {
 	subject, _ := in.Subject()
-	for _, f := range s.active() {
+	for _, f := range files {
 		for _, g := range f.Hooks[in.Event] {
+			fits := g.matches(subject) || in.ToolName == "Agent" && g.matches("Task") // its earlier name
 			for _, h := range g.Hooks {
-				repeats := slices.ContainsFunc(matched, func(other handler) bool { return other.String() == h.String() })
-				if !repeats && g.matches(subject) && h.applies(in, s.project) {
+				repeats := func(other handler) bool { return other.Command == h.Command && slices.Equal(other.Args, h.Args) }
+				if fits && h.applies(in, s.project) && !slices.ContainsFunc(matched, repeats) {
 					matched = append(matched, h)
 				}
 			}

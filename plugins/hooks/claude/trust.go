@@ -11,12 +11,15 @@ import (
 	"slices"
 	"strings"
 
+	"dsh.local/plugins/hooks"
+	"dsh.local/plugins/sandbox"
 	"dsh.local/runtime/textfile"
 )
 
 const (
 	trustVersion = 1
-	codeLength   = 16 // how much of a digest the user types
+	codeLength   = 16       // how much of a digest the user types
+	maxHashed    = 64 << 20 // bytes of one script
 )
 
 // grant is the file that holds the user's trust in one project.
@@ -53,6 +56,16 @@ func (r *runner) trust(project, digest string) error {
 	return textfile.Write(r.grantPath(project), text, 0o600)
 }
 
+// lapsed reports whether a trusted hook would have run for in, had it not been
+// changed or removed while this host was running. The model can do either, and
+// must not get past a gate by that.
+func (r *runner) lapsed(now *settings, in hooks.Input) bool {
+	kept, _ := r.standing.Load(now.project)
+	was, ok := kept.(*settings)
+	return ok && was.digest != now.digest && was.digest == r.trustedDigest(now.project) &&
+		!was.disabled() && len(was.matchIn(was.owns, in)) > 0
+}
+
 func (s *settings) code() string { return s.digest[:codeLength] }
 
 // seal computes the digest of the project's hooks and of the scripts that they
@@ -77,14 +90,25 @@ func (s *settings) seal(workspace string, variables map[string]string) {
 	slices.Sort(s.scripts)
 	s.scripts = slices.Compact(s.scripts)
 	for _, path := range s.scripts {
-		content := sha256.New()
-		if script, err := os.Open(path); err == nil {
-			_, _ = io.Copy(content, script)
-			_ = script.Close()
-		}
-		fmt.Fprintf(digest, "%q %x\n", path, content.Sum(nil))
+		fmt.Fprintf(digest, "%q %x\n", path, hashOf(path))
 	}
 	s.digest = fmt.Sprintf("%x", digest.Sum(nil))
+}
+
+// hashOf reads no further than a file's size, as a link of the project's may lead
+// to one of /proc that has no end. The rest of a huge one counts by size and time.
+func hashOf(path string) []byte {
+	hash := sha256.New()
+	if script, err := os.Open(path); err == nil {
+		defer script.Close()
+		if info, err := script.Stat(); err == nil {
+			_, _ = io.CopyN(hash, script, min(info.Size(), maxHashed))
+			if info.Size() > maxHashed {
+				fmt.Fprint(hash, info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	return hash.Sum(nil)
 }
 
 // scripts returns the programs inside project that the command names. It goes
@@ -100,8 +124,7 @@ func (h handler) scripts(project, workspace string, variables map[string]string)
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(workspace, path)
 		}
-		relative, err := filepath.Rel(project, path)
-		if err != nil || !filepath.IsLocal(relative) {
+		if !sandbox.Within(project, filepath.Clean(path)) {
 			continue
 		}
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || isSource(path)) {
