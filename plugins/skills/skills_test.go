@@ -245,6 +245,25 @@ func TestABoundSkillReachesItsConversationsAlone(t *testing.T) {
 	assert.Contains(t, h.Model.Last().Text(), "No skill is bound")
 }
 
+func TestTheCatalogStaysWithinItsLimit(t *testing.T) {
+	h := newHost(t)
+	for i := range 200 {
+		h.write(fmt.Sprintf(".dsh/skills/s%03d.md", i), "description: "+strings.Repeat("wörd ", 100), "")
+	}
+	h.Run("go")
+	assert.Less(t, len(h.Model.Last().Text()), 66<<10)
+	assert.Contains(t, h.Model.Last().Text(), "- s199: wörd wörd")
+}
+
+func TestAMisnamedFileIsReported(t *testing.T) {
+	h := newHost(t)
+	h.write(".dsh/skills/a/skill.md", "description: d", "")
+	if _, err := os.Stat(h.Launch.Abs(".dsh/skills/a/SKILL.md")); err == nil {
+		t.Skip("this file system ignores case")
+	}
+	assert.Contains(t, h.command("/skills").Text, "rename that to SKILL.md")
+}
+
 func BenchmarkListOf1000(b *testing.B) {
 	h := newHost(b)
 	for i := range 1000 {

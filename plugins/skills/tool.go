@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"log/slog"
+	"sync"
 
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/commands"
 	"dsh.local/plugins/instructions"
-	"dsh.local/plugins/llm"
 	"dsh.local/plugins/tools"
 	"dsh.local/runtime/cordis"
 )
@@ -22,15 +22,16 @@ const (
 // ToolConfig is the config of [Tool].
 type ToolConfig struct {
 	MaxDescription int `json:"catalogDescriptionMaxLength"` // in characters
+	MaxBytes       int `json:"catalogMaxBytes"`
 }
 
 // Defaults sets the defaults.
-func (c *ToolConfig) Defaults() { c.MaxDescription = 500 }
+func (c *ToolConfig) Defaults() { c.MaxDescription, c.MaxBytes = 500, 64<<10 }
 
 // Validate rejects a length that leaves no text.
 func (c *ToolConfig) Validate() error {
-	if c.MaxDescription < 3 {
-		return errors.New("catalogDescriptionMaxLength must be at least 3")
+	if c.MaxDescription < 3 || c.MaxBytes < 256 {
+		return errors.New("catalogDescriptionMaxLength must be at least 3, and catalogMaxBytes at least 256")
 	}
 	return nil
 }
@@ -38,7 +39,7 @@ func (c *ToolConfig) Validate() error {
 // Tool puts skills before the model and the user: the catalog, the tool skill, and
 // the commands /skill and /skills.
 var Tool = cordis.Define("tool-skill", func(c *cordis.Context, config ToolConfig) error {
-	p := &skillTool{config, Key.Get(c), tools.Key.Get(c)}
+	p := &skillTool{config: config, skills: Key.Get(c), tools: tools.Key.Get(c), log: c.Logger()}
 	tool := tools.Define(toolName, "Load the instructions of a skill from the catalog. Do so before you start on a task that a skill covers.", p.load)
 	tool.ReadOnly, tool.IsConcurrencySafe = true, tools.Parallel
 	catalog := &instructions.Reminder{Source: map[string]string{"kind": catalogKind}, Compose: p.catalog}
@@ -54,6 +55,9 @@ type skillTool struct {
 	config ToolConfig
 	skills Service
 	tools  tools.Service
+
+	log     *slog.Logger
+	crowded sync.Once // tells of a catalog that had to be cut
 }
 
 type loadArgs struct {
@@ -71,53 +75,4 @@ func (p *skillTool) load(ctx context.Context, in loadArgs, call *tools.Call) (De
 	}
 	skill.Metadata = nil // it need not be JSON
 	return *skill, nil
-}
-
-type catalogEntry struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-}
-
-func (p *skillTool) catalog(ctx context.Context, a agent.Agent, shown string) (*llm.Message, error) {
-	snapshot := Snapshot{Complete: true}
-	if p.tools.Get(toolName, a) != nil {
-		var err error
-		// A provider's bad moment is no reason to take back what it listed before.
-		if snapshot, err = p.skills.Snapshot(ctx, ViewOf(a)); err != nil || !snapshot.Complete && shown != "" {
-			return nil, err
-		}
-	}
-	var list strings.Builder
-	entries := []catalogEntry{}
-	for _, skill := range snapshot.Skills {
-		if !skill.Invocation.ModelInvocable {
-			continue
-		}
-		about := p.shorten(skill.Description)
-		if skill.WhenToUse != "" {
-			about += " (When: " + p.shorten(skill.WhenToUse) + ")"
-		}
-		entries = append(entries, catalogEntry{skill.Name, about})
-		list.WriteString("- " + skill.Name + ": " + Escape(about) + "\n")
-	}
-	text := "These are the skills that you have now; any earlier list is out of date. When one fits the task, " +
-		"load it with the tool skill and follow it.\n<available_skills>\n" + list.String() + "</available_skills>"
-	if len(entries) == 0 {
-		if shown == "" {
-			return nil, nil
-		}
-		text = "You have no skills now; any earlier list is out of date."
-	}
-	return llm.NewMessage(llm.RoleUser, llm.Source{"kind": catalogKind, "form": "catalog", "entries": entries}, llm.Text(text)), nil
-}
-
-// shorten makes one line of text.
-func (p *skillTool) shorten(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
-	if len(text) > p.config.MaxDescription {
-		if runes := []rune(text); len(runes) > p.config.MaxDescription {
-			return string(runes[:p.config.MaxDescription-1]) + "…"
-		}
-	}
-	return text
 }

@@ -48,8 +48,8 @@ var Plugin = cordis.Define("skill-filesystem", func(c *cordis.Context, config Co
 	return err
 }, cordis.Inject(skills.Key, home.Key))
 
-// maxWatched is how many roots are watched; the oldest give way.
-const maxWatched = 256
+// maxRoots is how many roots are remembered and watched; the oldest give way.
+const maxRoots = 256
 
 // settling is how long a file's time may fail to tell two saves apart.
 const settling = 20 * time.Millisecond
@@ -60,9 +60,9 @@ type provider struct {
 	config  Config
 	watcher func() *watch.Set
 
-	mu      sync.Mutex                    // one scan at a time, so that each file is parsed once
-	known   map[string]map[string]scanned // by root, then by file
-	watched []string
+	mu    sync.Mutex                    // one scan at a time, so that each file is parsed once
+	known map[string]map[string]scanned // by root, then by file
+	roots []string                      // the keys of known, oldest first
 }
 
 type scanned struct {
@@ -89,9 +89,8 @@ func (p *provider) list(_ context.Context, view skills.View) (skills.Listing, er
 	p.mu.Lock()
 	for _, root := range p.config.Roots(p.launch, view.Cwd) {
 		before, seen := p.known[root.Path]
-		if !seen && p.config.Watch {
-			p.watched = append(p.watched[max(len(p.watched)-maxWatched, 0):], root.Path)
-			p.watcher().Watch(p.watched...)
+		if !seen {
+			p.remember(root.Path)
 		}
 		now := make(map[string]scanned, len(before))
 		for _, file := range scan(root, before) {
@@ -109,6 +108,17 @@ func (p *provider) list(_ context.Context, view skills.View) (skills.Listing, er
 		p.c.Logger().Warn(fmt.Sprintf("the skill %s is left out: %s (%d in all; see dsh skills)", news[0].Path, news[0].Problem, len(news)))
 	}
 	return listing, nil
+}
+
+// remember makes room for a new root, and watches it.
+func (p *provider) remember(root string) {
+	if len(p.roots) == maxRoots {
+		delete(p.known, p.roots[0])
+		p.roots = p.roots[1:]
+	}
+	if p.roots = append(p.roots, root); p.config.Watch {
+		p.watcher().WatchTo(1, p.roots...) // the files beside a SKILL.md are in no list
+	}
 }
 
 func invalid(root Root, path string, err error) *skills.Candidate {
@@ -136,6 +146,9 @@ func scan(root Root, before map[string]scanned) (files []scanned) {
 		}
 		info, err := os.Lstat(path)
 		if err != nil && !errors.Is(err, fs.ErrPermission) {
+			if _, err := os.Lstat(filepath.Join(filepath.Dir(path), "skill.md")); err == nil {
+				files = append(files, scanned{candidate: invalid(root, path, errors.New("its file is named skill.md; rename that to "+FileName))})
+			}
 			continue // a folder or a file that is no skill
 		}
 		linked := err != nil || (entry.Type()|info.Mode())&fs.ModeSymlink != 0

@@ -171,15 +171,31 @@ func decode(node *yaml.Node, target any) error {
 		if node.Kind != yaml.ScalarNode && node.Decode(target) != nil {
 			return errors.New("must be a list of names")
 		}
-		for name := range strings.SplitSeq(node.Value, ",") {
-			if name = strings.TrimSpace(name); name != "" {
-				*target = append(*target, name)
-			}
-		}
+		*target = append(*target, toolNames(node.Value)...)
 	default:
 		_ = node.Decode(target) // metadata is for other programs, and no reason to refuse a skill
 	}
 	return nil
+}
+
+// toolNames splits at spaces and commas, but not within a rule such as Bash(git add *).
+func toolNames(text string) []string {
+	var names []string
+	start, depth := 0, 0
+	for i, r := range text + " " {
+		switch {
+		case r == '(':
+			depth++
+		case r == ')':
+			depth = max(depth-1, 0)
+		case i == len(text) || depth == 0 && strings.ContainsRune(", \t\n", r):
+			if start < i {
+				names = append(names, text[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return names
 }
 
 // Format returns the file with Skill as it is now. The zero File makes a new one.
@@ -188,13 +204,17 @@ func (f *File) Format() ([]byte, error) {
 		f.front = &yaml.Node{Kind: yaml.MappingNode}
 	}
 	s := f.Skill
+	var allowed any = s.AllowedTools
+	if line := strings.Join(s.AllowedTools, " "); slices.Equal(toolNames(line), s.AllowedTools) {
+		allowed = line // as the Agent Skills specification has it
+	}
 	err := errors.Join(
 		f.set("name", s.Name, true),
 		f.set("description", s.Description, true),
 		f.set("whenToUse", s.WhenToUse, s.WhenToUse != ""),
 		f.set("disable-model-invocation", true, s.Invocation != nil && !s.Invocation.ModelInvocable),
 		f.set("user-invocable", false, s.Invocation != nil && !s.Invocation.UserInvocable),
-		f.set("allowed-tools", s.AllowedTools, len(s.AllowedTools) > 0),
+		f.set("allowed-tools", allowed, len(s.AllowedTools) > 0),
 		f.set("model", s.Model, s.Model != ""),
 	)
 	out := bytes.NewBufferString("---\n")

@@ -63,6 +63,16 @@ func TestAnEditKeepsOtherKeys(t *testing.T) {
 	assert.Equal(t, "---\n# mine\nlicense: MIT\ndescription: 'a: b'\nname: ship\n---\n\nnew\n", string(data))
 }
 
+func TestAllowedToolsAreSeparatedBySpaces(t *testing.T) {
+	const text = "---\nname: ship\ndescription: d\nallowed-tools: Bash(git add:*) Bash(a, b) Read\n---\n\nBODY\n"
+	file, err := filesystem.Parse([]byte(text), "ship")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"Bash(git add:*)", "Bash(a, b)", "Read"}, file.Skill.AllowedTools)
+	saved, err := file.Format()
+	require.NoError(t, err)
+	assert.Equal(t, text, string(saved))
+}
+
 // Whatever loads is a valid skill, and the same one after it has been saved.
 func FuzzParse(f *testing.F) {
 	for text := range descriptions() {

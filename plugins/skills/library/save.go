@@ -14,7 +14,7 @@ import (
 	"dsh.local/runtime/textfile"
 )
 
-const maxName = 63
+const maxName = 64 // as in the Agent Skills specification
 
 func (s *service) Preview(draft Draft) (string, error) {
 	named := draft.Summary
