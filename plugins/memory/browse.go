@@ -59,22 +59,27 @@ func (p Place) search(scope, query string) (string, error) {
 		return found
 	}
 	var lines []string
+	more := 0
 	for _, store := range stores {
 		paths, err := store.List()
 		if err != nil {
 			return "", err
 		}
 		for _, path := range paths {
-			if note, err := store.Read(path); err != nil {
+			switch note, err := store.Read(path); {
+			case err == nil && score(path+"\n"+note.Text) < len(words):
+			case len(lines) == maxMatches:
+				more++
+			case err != nil:
 				lines = append(lines, "[not searched: "+err.Error()+"]")
-			} else if score(path+"\n"+note.Text) == len(words) {
+			default:
 				best := slices.MaxFunc(strings.Split(note.Text, "\n"), func(a, b string) int { return score(a) - score(b) })
 				lines = append(lines, store.Scope+" "+path+": "+termtext.Clip(best, 200))
 			}
 		}
 	}
-	if len(lines) > maxMatches {
-		lines = append(lines[:maxMatches], fmt.Sprintf("[%d more; add a word]", len(lines)-maxMatches))
+	if more > 0 {
+		lines = append(lines, fmt.Sprintf("[%d more; add a word]", more))
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "No note holds all of those words."), nil
 }

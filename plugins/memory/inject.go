@@ -85,9 +85,10 @@ func digestOf(store notes.Store, room int) (string, error) {
 			others = append(others, path+" (pinned, but not shown)")
 		}
 	}
+	left := room - len(text)
 	for _, path := range paths {
-		if path != notes.Index && !slices.Contains(pinned, path) && !strings.Contains(text, path) {
-			others = append(others, path)
+		if left >= 0 && path != notes.Index && !slices.Contains(pinned, path) && !strings.Contains(text, path) {
+			others, left = append(others, path), left-len(path)
 		}
 	}
 	if len(others) > 0 {

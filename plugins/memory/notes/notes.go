@@ -11,8 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"dsh.local/runtime/textfile"
@@ -107,12 +107,19 @@ func (s Store) Write(ctx context.Context, path, text, version string, source Sou
 		return Note{}, fmt.Errorf("a note may hold %d bytes; split this one", MaxBytes)
 	}
 	note := newNote(path, strings.ToValidUTF8(text, "\ufffd"))
-	return note, s.update(ctx, func(c *catalog) error {
+	return note, s.locked(ctx, func() error {
 		if err := s.expect(path, version); err != nil {
 			return err
 		}
-		c.record(path, note.Version, source)
-		return textfile.Write(file, []byte(note.Text), 0o600)
+		sources, err := s.Sources(path)
+		if err == nil {
+			err = textfile.Write(file, []byte(note.Text), 0o600)
+		}
+		if err != nil {
+			return err
+		}
+		source.Time, source.Version = time.Now().UTC().Truncate(time.Second), note.Version
+		return save(s.sourcesFile(path), append(sources[max(len(sources)+1-maxSources, 0):], source))
 	})
 }
 
@@ -122,14 +129,16 @@ func (s Store) Delete(ctx context.Context, path, version string) error {
 	if err != nil {
 		return err
 	}
-	return s.update(ctx, func(c *catalog) error {
+	return s.locked(ctx, func() error {
 		if err := s.expect(path, version); err != nil {
 			return err
 		} else if version == "" {
 			return missingError{s.Scope, path}
 		}
-		c.Pinned = slices.DeleteFunc(c.Pinned, func(pinned string) bool { return pinned == path })
-		delete(c.Sources, path)
+		if err := s.pin(path, false); err != nil {
+			return err
+		}
+		_ = os.Remove(s.sourcesFile(path)) // a note from an editor has none
 		return os.Remove(file)
 	})
 }

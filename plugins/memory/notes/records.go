@@ -2,6 +2,7 @@ package notes
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,10 +18,11 @@ import (
 )
 
 const (
-	catalogFile    = ".catalog.json"
-	catalogVersion = 1
-	maxSources     = 20 // the latest, for each note
-	lockWait       = 10 * time.Second
+	pinsFile      = ".pins.json"
+	sourcesFolder = ".sources" // has a file for each note, so that a change costs the same however many there are
+	recordVersion = 1
+	maxSources    = 20 // the latest, for each note
+	lockWait      = 10 * time.Second
 )
 
 // Source says who wrote a version of a note.
@@ -31,38 +33,31 @@ type Source struct {
 	Version string    `json:"version"`
 }
 
-// catalog is what is known about the notes, kept apart so that they stay plain.
-type catalog struct {
-	Version int                 `json:"version"`
-	Pinned  []string            `json:"pinned,omitempty"`
-	Sources map[string][]Source `json:"sources,omitempty"`
+// record is a list about the notes, kept apart so that they stay plain.
+type record[T any] struct {
+	Version int `json:"version"`
+	Entries []T `json:"entries"`
 }
 
-func (c *catalog) record(path, version string, source Source) {
-	if c.Sources == nil {
-		c.Sources = map[string][]Source{}
-	}
-	source.Time, source.Version = time.Now().UTC().Truncate(time.Second), version
-	c.Sources[path] = append(c.Sources[path], source)
-	c.Sources[path] = c.Sources[path][max(len(c.Sources[path])-maxSources, 0):]
-}
-
-func (s Store) catalog() (catalog, error) {
-	c, file := catalog{Version: catalogVersion}, filepath.Join(s.Dir, catalogFile)
-	data, err := textfile.Read(file)
-	switch {
+func load[T any](file string) ([]T, error) {
+	var r record[T]
+	switch data, err := textfile.Read(file); {
 	case errors.Is(err, fs.ErrNotExist):
-		return c, nil
 	case err != nil:
-		return c, err
-	case len(data) > 0 && (json.Unmarshal(data, &c) != nil || c.Version != catalogVersion):
-		return catalog{}, fmt.Errorf("%s is damaged or from a later dsh; removing it loses only pins and sources", file)
+		return nil, err
+	case len(data) > 0 && (json.Unmarshal(data, &r) != nil || r.Version != recordVersion):
+		return nil, fmt.Errorf("%s is damaged or from a later dsh; removing it loses no note", file)
 	}
-	return c, nil
+	return r.Entries, nil
 }
 
-// update runs change under a lock that other processes respect, and then saves the catalog.
-func (s Store) update(ctx context.Context, change func(*catalog) error) error {
+func save[T any](file string, entries []T) error {
+	data, _ := json.MarshalIndent(record[T]{recordVersion, entries}, "", "  ") // strings and times
+	return textfile.Write(file, data, 0o600)
+}
+
+// locked runs change under a lock that other processes respect.
+func (s Store) locked(ctx context.Context, change func() error) error {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return err
 	}
@@ -73,40 +68,38 @@ func (s Store) update(ctx context.Context, change func(*catalog) error) error {
 		return fmt.Errorf("cannot lock %s: %w", s.Dir, err)
 	}
 	defer lock.Close()
-
-	c, err := s.catalog()
-	if err == nil {
-		err = change(&c)
-	}
-	if err != nil {
-		return err
-	}
-	data, _ := json.MarshalIndent(c, "", "  ") // strings and times
-	return textfile.Write(filepath.Join(s.Dir, catalogFile), data, 0o600)
+	return change()
 }
 
 // Pinned returns the paths of the notes that are always shown, in the order of pinning.
-func (s Store) Pinned() ([]string, error) {
-	c, err := s.catalog()
-	return c.Pinned, err
-}
+func (s Store) Pinned() ([]string, error) { return load[string](filepath.Join(s.Dir, pinsFile)) }
 
 // Pin pins a note, or unpins it.
 func (s Store) Pin(ctx context.Context, path string, pinned bool) error {
-	return s.update(ctx, func(c *catalog) error {
-		if _, err := s.Read(path); err != nil && (pinned || !slices.Contains(c.Pinned, path)) {
-			return err
+	return s.locked(ctx, func() error {
+		if _, err := s.Read(path); err != nil {
+			if all, _ := s.Pinned(); pinned || !slices.Contains(all, path) {
+				return err
+			}
 		}
-		c.Pinned = slices.DeleteFunc(c.Pinned, func(other string) bool { return other == path })
-		if pinned {
-			c.Pinned = append(c.Pinned, path)
-		}
-		return nil
+		return s.pin(path, pinned)
 	})
 }
 
-// Sources returns who wrote the latest versions of a note through this package, oldest first.
-func (s Store) Sources(path string) ([]Source, error) {
-	c, err := s.catalog()
-	return c.Sources[path], err
+func (s Store) pin(path string, pinned bool) error {
+	all, err := s.Pinned()
+	if err != nil || slices.Contains(all, path) == pinned {
+		return err
+	}
+	if all = slices.DeleteFunc(all, func(other string) bool { return other == path }); pinned {
+		all = append(all, path)
+	}
+	return save(filepath.Join(s.Dir, pinsFile), all)
 }
+
+func (s Store) sourcesFile(path string) string {
+	return filepath.Join(s.Dir, sourcesFolder, fmt.Sprintf("%x.json", sha256.Sum256([]byte(path))))
+}
+
+// Sources returns who wrote the latest versions of a note through this package, oldest first.
+func (s Store) Sources(path string) ([]Source, error) { return load[Source](s.sourcesFile(path)) }

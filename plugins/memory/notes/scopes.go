@@ -7,7 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"dsh.local/runtime/textfile"
+	"dsh.local/plugins/project"
+	"dsh.local/plugins/sandbox"
 )
 
 // The scopes.
@@ -27,14 +28,14 @@ func OfProject(root, dir string) (Store, error) {
 	if main == "" || exists(store.Dir) || !exists(projectDir(root, main)) {
 		return store, nil
 	}
-	if err := copyNotes(Store{Project, projectDir(root, main)}, store.Dir); err != nil && !exists(store.Dir) {
+	if err := copyNotes(projectDir(root, main), store.Dir); err != nil && !exists(store.Dir) {
 		return store, fmt.Errorf("cannot copy the notes of %s: %w", main, err)
 	}
 	return store, nil
 }
 
 func projectDir(root, dir string) string {
-	dir = resolved(dir)
+	dir = sandbox.Canonical(dir)
 	sum := sha256.Sum256([]byte(dir))
 	return filepath.Join(root, "projects", fmt.Sprintf("%.40s-%x", strings.Trim(filepath.Base(dir), `./\`), sum[:8]))
 }
@@ -43,17 +44,17 @@ func projectDir(root, dir string) string {
 // checkout must link back, or any folder could claim another project's notes.
 func mainWorktree(dir string) string {
 	follow := func(file string) string {
-		text, err := textfile.ReadLimit(file, 4096)
-		if err != nil {
+		text, err := project.Read(file, 4096)
+		if err != nil || len(text) == 0 {
 			return ""
 		}
 		target := strings.TrimSpace(strings.TrimPrefix(string(text), "gitdir:"))
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(filepath.Dir(file), target)
 		}
-		return resolved(target)
+		return sandbox.Canonical(filepath.Clean(target))
 	}
-	link := filepath.Join(resolved(dir), ".git")
+	link := filepath.Join(sandbox.Canonical(dir), ".git")
 	admin := follow(link) // <main>/.git/worktrees/<name>
 	common := filepath.Dir(filepath.Dir(admin))
 	if filepath.Base(common) != ".git" || follow(filepath.Join(admin, "gitdir")) != link {
@@ -63,36 +64,16 @@ func mainWorktree(dir string) string {
 }
 
 // copyNotes makes the folder to appear whole or not at all.
-func copyNotes(from Store, to string) error {
-	paths, err := from.List()
-	if err != nil {
-		return err
-	}
+func copyNotes(from, to string) error {
 	staging, err := os.MkdirTemp(filepath.Dir(to), ".copy-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(staging)
-	if exists(filepath.Join(from.Dir, catalogFile)) {
-		paths = append(paths, catalogFile)
-	}
-	for _, path := range paths {
-		data, err := textfile.Read(filepath.Join(from.Dir, path))
-		if err == nil {
-			err = textfile.Write(filepath.Join(staging, path), data, 0o600)
-		}
-		if err != nil {
-			return err
-		}
+	if err := os.CopyFS(staging, os.DirFS(from)); err != nil {
+		return err
 	}
 	return os.Rename(staging, to)
-}
-
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
 }
 
 func exists(path string) bool {
