@@ -6,12 +6,9 @@ import (
 	"io/fs"
 	"log/slog"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
 
 	"dsh.local/runtime/cordis"
 )
@@ -34,16 +31,24 @@ type hub struct {
 	sets map[*Set]bool
 
 	// The rest belongs to the goroutine of run.
-	watcher *fsnotify.Watcher
-	targets []*target
-	folders map[string]fs.FileInfo // being watched
-	dirty   map[*target]bool
-	warned  bool
+	system   *system
+	interval time.Duration // between looks at the disk, while the system will not watch all
+	targets  []*target
+	dirty    map[*target]bool
+	polling  bool
+	warned   bool
+}
+
+func newHub(root *cordis.Context) *hub {
+	return &hub{
+		log: root.LoggerFor("watch"), wake: make(chan struct{}, 1), sets: map[*Set]bool{},
+		system: newSystem(), interval: 2 * time.Second, dirty: map[*target]bool{},
+	}
 }
 
 // hubOf returns the hub of a tree, which the first caller starts.
 func hubOf(root *cordis.Context) *hub {
-	h := &hub{log: root.LoggerFor("watch"), wake: make(chan struct{}, 1), sets: map[*Set]bool{}, dirty: map[*target]bool{}}
+	h := newHub(root)
 	if key.Provide(root, h) == nil {
 		root.Go("file watcher", h.run)
 	} else if first, ok := key.Lookup(root); ok {
@@ -59,23 +64,22 @@ func (h *hub) update(change func()) {
 	poke(h.wake)
 }
 
-func (h *hub) run(ctx context.Context) (err error) {
+func (h *hub) run(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		return nil
 	case <-time.After(delay):
 	}
-	if h.watcher, err = fsnotify.NewWatcher(); err != nil {
-		h.warn(err)
-		return nil
-	}
-	defer func() { go h.watcher.Close() }() // the kernel can take tens of milliseconds
+	defer h.system.close()
 
 	var (
-		settled  <-chan time.Time
-		deadline time.Time
+		settled, poll <-chan time.Time
+		deadline      time.Time
 	)
 	for {
+		if poll == nil && h.polling {
+			poll = time.After(h.interval)
+		}
 		select {
 		case <-ctx.Done():
 			return nil
@@ -84,20 +88,18 @@ func (h *hub) run(ctx context.Context) (err error) {
 			h.report()
 			settled = nil
 			continue
+		case <-poll:
+			poll = nil
+			poke(h.wake)
+			continue
 		case <-h.wake:
 			if h.arm(); len(h.dirty) == 0 {
 				continue
 			}
-		case event := <-h.watcher.Events:
-			if event.Has(fsnotify.Remove) || event.Has(fsnotify.Rename) {
-				h.forget(event.Name)
-			}
-			if !h.mark(func(t *target) bool { return t.concerns(event.Name) }) {
+		case <-h.system.heard:
+			if !h.mark(h.system.take()) {
 				continue
 			}
-		case err := <-h.watcher.Errors:
-			h.log.Debug("file events may have been lost", "error", err)
-			h.mark(func(*target) bool { return true })
 		}
 		if settled == nil {
 			deadline = time.Now().Add(patience)
@@ -106,9 +108,10 @@ func (h *hub) run(ctx context.Context) (err error) {
 	}
 }
 
-func (h *hub) mark(affected func(*target) bool) (some bool) {
+// mark notes the targets that events concern, or all if some events were lost.
+func (h *hub) mark(names []string, lost bool) (some bool) {
 	for _, t := range h.targets {
-		if affected(t) {
+		if lost || slices.ContainsFunc(names, t.concerns) {
 			h.dirty[t], some = true, true
 		}
 	}
@@ -136,51 +139,28 @@ func (h *hub) arm() {
 	h.mu.Unlock()
 
 	// A folder may gain a subfolder just before its watch begins: look again.
+	var refusal error
 	for again := true; again; {
 		s := newSurvey()
 		for _, t := range h.targets {
 			s.locate(t)
 		}
-		again = h.follow(s.folders)
+		again, refusal = h.system.follow(s.folders)
 	}
+	polled := h.polling
+	h.polling = refusal != nil
 	for _, t := range h.targets {
-		if !t.since.IsZero() && t.modified() {
+		before := t.fingerprint
+		if t.fingerprint = 0; h.polling || polled {
+			t.fingerprint = t.look()
+		}
+		if !t.since.IsZero() && t.modified() || polled && before != 0 && before != t.fingerprint {
 			h.dirty[t] = true
 		}
 		t.since = time.Time{}
 	}
-}
-
-// follow makes wanted the watched folders, and reports whether any is new.
-func (h *hub) follow(wanted map[string]fs.FileInfo) (added bool) {
-	for folder, info := range h.folders {
-		if now := wanted[folder]; now == nil || !os.SameFile(info, now) {
-			h.forget(folder)
-		}
-	}
-	for folder := range wanted {
-		if h.folders[folder] != nil {
-			continue
-		}
-		added = true
-		if err := h.watcher.Add(folder); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
-			h.warn(err)
-		}
-	}
-	h.folders = wanted
-	return added
-}
-
-func (h *hub) forget(folder string) {
-	if h.folders[folder] != nil {
-		_ = h.watcher.Remove(folder) // it has ended by itself if the folder is gone
-		delete(h.folders, folder)
-	}
-}
-
-func (h *hub) warn(err error) {
-	if !h.warned {
+	if h.polling && !h.warned && !errors.Is(refusal, fs.ErrNotExist) && !errors.Is(refusal, fs.ErrPermission) && !errors.Is(refusal, errNoRoom) {
 		h.warned = true
-		h.log.Warn("cannot watch files, so edits may need a restart; raise the system's limit on file watches", "error", err)
+		h.log.Warn("cannot watch files, so an edit takes "+h.interval.String()+" to be noticed; raise the system's limit on file watches", "error", refusal)
 	}
 }

@@ -1,7 +1,10 @@
 package watch
 
 import (
+	"fmt"
+	"hash/fnv"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,10 +21,13 @@ const (
 type target struct {
 	set         *Set
 	given, path string
+	depth       int // how many levels of folders inside it count
 
-	since   time.Time // until it is first armed: changes after this are reported
-	places  []string  // where it really is, and each link on the way there
-	folders []string  // itself and those inside it, if it is a folder
+	since   time.Time       // until it is first armed: changes after this are reported
+	places  []string        // where it really is, and each link on the way there
+	folders map[string]bool // itself and those inside it, if it is a folder
+
+	fingerprint uint64 // what look last gave, while the hub is polling
 }
 
 // concerns reports whether an event for name may change what is at t.
@@ -30,7 +36,7 @@ func (t *target) concerns(name string) bool {
 		rest, ok := strings.CutPrefix(place, name)
 		return ok && (rest == "" || os.IsPathSeparator(rest[0]))
 	}
-	return slices.ContainsFunc(t.places, leadsTo) || slices.Contains(t.folders, filepath.Dir(name))
+	return slices.ContainsFunc(t.places, leadsTo) || t.folders[filepath.Dir(name)]
 }
 
 // modified tells from timestamps whether t may have changed before it was
@@ -40,7 +46,7 @@ func (t *target) modified() bool {
 		info, err := os.Stat(path)
 		return err == nil && info.ModTime().After(t.since)
 	}
-	for _, folder := range t.folders {
+	for folder := range t.folders {
 		entries, _ := os.ReadDir(folder)
 		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return recent(filepath.Join(folder, e.Name())) }) {
 			return true
@@ -48,6 +54,24 @@ func (t *target) modified() bool {
 	}
 	folder, _ := existingFolder(filepath.Dir(t.places[0]))
 	return recent(t.path) || recent(folder)
+}
+
+// look returns a number that changes with the size, time or place of anything at t.
+func (t *target) look() uint64 {
+	hash := fnv.New64a()
+	note := func(path string) {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(hash, path, info.Size(), info.Mode(), info.ModTime().UnixNano())
+		}
+	}
+	note(t.places[0])
+	for _, folder := range slices.Sorted(maps.Keys(t.folders)) {
+		entries, _ := os.ReadDir(folder)
+		for _, e := range entries {
+			note(filepath.Join(folder, e.Name()))
+		}
+	}
+	return hash.Sum64()
 }
 
 // survey is one look at the disk, to find the folders that need a watch.
@@ -61,7 +85,7 @@ func newSurvey() *survey {
 }
 
 func (s *survey) locate(t *target) {
-	t.places, t.folders = nil, nil
+	t.places, t.folders = nil, map[string]bool{}
 	s.enter(t, t.path, 0)
 }
 
@@ -80,11 +104,11 @@ func (s *survey) enter(t *target, path string, depth int) {
 
 	folder := route[0]
 	info, err := os.Stat(folder)
-	if err != nil || !info.IsDir() || len(t.folders) == maxFolders || slices.Contains(t.folders, folder) {
+	if err != nil || !info.IsDir() || len(t.folders) == maxFolders || t.folders[folder] {
 		return
 	}
-	s.folders[folder], t.folders = info, append(t.folders, folder)
-	if depth == maxDepth {
+	s.folders[folder], t.folders[folder] = info, true
+	if depth == t.depth {
 		return
 	}
 	entries, _ := os.ReadDir(folder)

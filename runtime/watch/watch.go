@@ -3,6 +3,7 @@
 // All the sets of one tree share one watcher of the operating system. It opens
 // a moment after the first path is given and closes in the background, so a
 // short run never pays for it. What changed in that moment is still reported.
+// If the system refuses a watch, as it does past its limits, the disk is polled.
 package watch
 
 import (
@@ -55,13 +56,16 @@ func New(c *cordis.Context, changed func(ctx context.Context, paths []string)) *
 // A path need not exist, nor need its folder. Links are followed, and a file
 // may be saved by renaming another over it. A folder stands for all that is in
 // it, down to four levels, except .git and node_modules.
-func (s *Set) Watch(paths ...string) {
+func (s *Set) Watch(paths ...string) { s.WatchTo(maxDepth, paths...) }
+
+// WatchTo is [Set.Watch] down to a given number of levels below a folder.
+func (s *Set) WatchTo(depth int, paths ...string) {
 	since := time.Now().Add(-slack)
 	s.hub.update(func() {
 		targets := make(map[string]*target, len(paths))
 		for _, path := range paths {
-			if targets[path] = s.targets[path]; targets[path] == nil {
-				targets[path] = &target{set: s, given: path, path: filepath.Clean(path), since: since}
+			if targets[path] = s.targets[path]; targets[path] == nil || targets[path].depth != depth {
+				targets[path] = &target{set: s, given: path, path: filepath.Clean(path), depth: depth, since: since}
 			}
 		}
 		s.targets = targets
