@@ -12,6 +12,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -155,6 +156,64 @@ func TestAnEditorIsAskedForPermission(t *testing.T) {
 	assert.Equal(t, "end_turn", stopReason(answer()))
 	assert.NoFileExists(t, filepath.Join(u.Root, "reject-once"))
 	assert.FileExists(t, filepath.Join(u.Root, "allow-once"))
+	d.hangUp()
+}
+
+func TestAnEditorShowsQuestionsAsAForm(t *testing.T) {
+	u := newUser(t)
+	model := scripted.New(call("ask_user_question", object{"questions": []object{
+		{"id": "db", "question": "Which store?", "options": []object{{"label": "SQLite"}, {"label": "Files"}}},
+		{"id": "why", "question": "Why?"},
+	}}), say("ok"))
+	d, id := u.Editor(model)
+	d.ask("initialize", object{"protocolVersion": 1, "clientCapabilities": object{"elicitation": object{"form": object{}}}})
+	answer := d.begin("session/prompt", typed(id, "ask me"))
+	form := d.until("method", "elicitation/create")
+	assert.Equal(t, `["SQLite","Files"]`, form.Get("params.requestedSchema.properties.q001_choice.oneOf.#.const").Raw)
+	d.send(object{"id": form.Get("id").Value(), "result": object{"action": "accept", "content": object{"q001_choice": "Files", "q002_words": "plain"}}})
+	assert.Equal(t, "end_turn", stopReason(answer()))
+	assert.JSONEq(t, `{"answers": [{"id": "db", "selected": ["Files"]}, {"id": "why", "selected": [], "custom": "plain"}]}`, model.Last().Results()[0])
+	d.hangUp()
+}
+
+func TestAnEditorWithoutFormsApprovesAPlan(t *testing.T) {
+	u := newUser(t)
+	d, id := u.Editor(scripted.New(call("exit_plan_mode", object{"plan": "# Write it"}), call("write", object{"file_path": "a.txt", "content": "x"}), say("ok")))
+	answer := d.begin("session/prompt", typed(id, "/plan a file"))
+	request := d.until("method", "session/request_permission")
+	assert.Equal(t, "# Write it", request.Get("params.toolCall.content.0.content.text").Str)
+	d.send(object{"id": request.Get("id").Value(), "result": object{"outcome": object{"outcome": "selected", "optionId": "allow-once"}}})
+	assert.Equal(t, "end_turn", stopReason(answer()))
+	assert.FileExists(t, u.Path("a.txt"))
+	d.hangUp()
+}
+
+func TestAnEditorsPromptLastsAsLongAsItsSubagents(t *testing.T) {
+	u := newUser(t)
+	require.Zero(t, u.Run("plugin", "--profile", "acp", "add", "file:"+u.Package("gate", plugin(
+		`ctx.on('tools/pre-execute', (exec, next) => exec.name === 'bash' ? { kind: 'ask', reason: 'a command' } : next())`))).Code)
+	d, id := u.Editor(scripted.Func(func(r scripted.Request) scripted.Reply {
+		switch {
+		case !strings.Contains(r.Text(), "PARENT"):
+			return bash("touch made")
+		case len(r.Results()) == 0:
+			return call("subagent", object{"description": "the job", "prompt": "work"})
+		}
+		return say("waiting")
+	}))
+	answer := d.begin("session/prompt", typed(id, "PARENT"))
+	request := d.until("method", "session/request_permission")
+	assert.Equal(t, id, request.Get("params.sessionId").Str)
+	assert.Equal(t, `the subagent "the job" asks: a command`, request.Get("params.toolCall.content.0.content.text").Str)
+	if len(d.updates("agent_message_chunk", "content.text")) == 0 {
+		d.until("params.update.content.text", "waiting")
+	}
+	d.send(object{"method": "session/cancel", "params": object{"sessionId": id}})
+	assert.Equal(t, "cancelled", stopReason(answer()))
+	if !slices.Contains(d.updates("tool_call_update", "status"), "failed") {
+		d.until("params.update.status", "failed") // the question is withdrawn
+	}
+	assert.NoFileExists(t, u.Path("made"))
 	d.hangUp()
 }
 

@@ -5,9 +5,9 @@ package acp
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"dsh.local/plugins/agent"
-	"dsh.local/plugins/approval"
 	"dsh.local/plugins/attachments"
 	"dsh.local/plugins/commands"
 	"dsh.local/runtime/cordis"
@@ -25,7 +25,7 @@ const (
 var Plugin = cordis.Define("acp", func(c *cordis.Context, model agent.Options) error {
 	home.ServeStdio(c, "the Agent Client Protocol", func(ctx context.Context, console *home.Console) error {
 		s := &server{c: c, model: model, peer: jsonrpc.New(console.Out), threads: map[string]*thread{}}
-		approval.Requested.On(c, s.approve)
+		s.answerForUser()
 		ctx, cancel := context.WithCancel(ctx)
 		defer s.working.Wait()
 		defer cancel()
@@ -41,6 +41,7 @@ type server struct {
 	model   agent.Options
 	peer    *jsonrpc.Peer
 	working sync.WaitGroup // the requests that have not been answered
+	forms   atomic.Bool    // the editor can show them
 
 	mu      sync.Mutex
 	threads map[string]*thread
@@ -49,17 +50,7 @@ type server struct {
 func (s *server) handle(ctx context.Context, r *jsonrpc.Request) {
 	switch r.Method {
 	case "initialize":
-		_, images := attachments.Key.Lookup(s.c)
-		r.Reply(object{
-			"protocolVersion": protocolVersion,
-			"authMethods":     []object{},
-			"agentCapabilities": object{
-				"loadSession":         true,
-				"promptCapabilities":  object{"embeddedContext": true, "image": images},
-				"mcpCapabilities":     object{"http": true, "sse": true},
-				"sessionCapabilities": object{"close": object{}},
-			},
-		}, nil)
+		r.Reply(s.initialize(r), nil)
 	case "authenticate":
 		r.Reply(object{}, nil)
 	case "session/new", "session/load":
@@ -70,6 +61,25 @@ func (s *server) handle(ctx context.Context, r *jsonrpc.Request) {
 		}
 	default:
 		r.Reply(nil, r.Unknown())
+	}
+}
+
+func (s *server) initialize(r *jsonrpc.Request) object {
+	var params struct {
+		ClientCapabilities struct{ Elicitation struct{ Form *struct{} } }
+	}
+	_ = r.Decode(&params) // a capability that cannot be read is one that the editor lacks
+	s.forms.Store(params.ClientCapabilities.Elicitation.Form != nil)
+	_, images := attachments.Key.Lookup(s.c)
+	return object{
+		"protocolVersion": protocolVersion,
+		"authMethods":     []object{},
+		"agentCapabilities": object{
+			"loadSession":         true,
+			"promptCapabilities":  object{"embeddedContext": true, "image": images},
+			"mcpCapabilities":     object{"http": true, "sse": true},
+			"sessionCapabilities": object{"close": object{}},
+		},
 	}
 }
 
@@ -115,17 +125,4 @@ func (s *server) thread(id string) *thread {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.threads[id]
-}
-
-// approve asks the editor, in the session that the agent or its ancestor belongs to.
-func (s *server) approve(ctx context.Context, request approval.Request, next cordis.Next[approval.Outcome]) (approval.Outcome, error) {
-	if outcome, err := next(ctx); err != nil || outcome != approval.Unavailable {
-		return outcome, err
-	}
-	for a := request.Agent; a != nil; a = agent.Key.Get(s.c).Get(a.Session().Header().ParentSession) {
-		if t := s.thread(a.ID()); t != nil {
-			return t.askPermission(ctx, request), nil
-		}
-	}
-	return approval.Unavailable, nil
 }

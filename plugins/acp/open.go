@@ -52,7 +52,7 @@ func (s *server) start(ctx context.Context, params openParams, load bool) (*thre
 	if info, _ := os.Stat(cwd); err != nil || !filepath.IsAbs(params.Cwd) || info == nil || !info.IsDir() {
 		return nil, jsonrpc.Errorf(jsonrpc.InvalidParams, "cwd must be the absolute path of a folder, which %q is not", params.Cwd)
 	}
-	t := &thread{peer: s.peer, commands: commands.Key.Get(s.c)}
+	t := &thread{peer: s.peer, commands: commands.Key.Get(s.c), agents: agent.Key.Get(s.c)}
 	setup := func(ctx context.Context, scoped *cordis.Context, a agent.Agent) error {
 		// The editor would show one project while the tools change another.
 		if own := a.Session().Header().Cwd; own != cwd {
@@ -68,10 +68,10 @@ func (s *server) start(ctx context.Context, params openParams, load bool) (*thre
 	}
 
 	var handle agent.Handle
-	if agents := agent.Key.Get(s.c); !load {
-		handle, err = agents.Create(ctx, s.c, agent.CreateOptions{Meta: session.Meta{Cwd: cwd}, AgentOptions: s.model, Setup: setup})
+	if !load {
+		handle, err = t.agents.Create(ctx, s.c, agent.CreateOptions{Meta: session.Meta{Cwd: cwd}, AgentOptions: s.model, Setup: setup})
 	} else if err = s.close(ctx, params.SessionID); err == nil {
-		handle, err = agents.Resume(ctx, s.c, agent.ResumeOptions{ResumeSessionID: params.SessionID, AgentOptions: s.model, Setup: setup})
+		handle, err = t.agents.Resume(ctx, s.c, agent.ResumeOptions{ResumeSessionID: params.SessionID, AgentOptions: s.model, Setup: setup})
 	}
 	if cordis.Code(err) == session.CodeNotFound {
 		return nil, jsonrpc.Errorf(codeNotFound, "%v", err)

@@ -1,17 +1,16 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 
 	"dsh.local/plugins/agent"
-	"dsh.local/plugins/approval"
 	"dsh.local/plugins/commands"
 	"dsh.local/plugins/headless"
 	"dsh.local/plugins/session"
+	"dsh.local/plugins/subagents"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/jsonrpc"
 )
@@ -22,6 +21,7 @@ type thread struct {
 	dispose  func(context.Context) error
 	peer     *jsonrpc.Peer
 	commands commands.Service
+	agents   agent.Service
 
 	mu   sync.Mutex
 	stop context.CancelFunc // of the prompt under way; nil if there is none
@@ -50,10 +50,20 @@ func (t *thread) cancel(ctx cordis.Inline) {
 	}
 	t.mu.Unlock()
 	t.Agent.Cancel(ctx, session.CancelCause{Kind: "user"}, agent.CancelOptions{}) // a plugin may have started the turn
+
+	// An agent that only waits for its subagents has no turn whose end would stop them.
+	if team, ok := subagents.Key.Lookup(t.Agent.Ctx()); ok {
+		for _, a := range t.agents.List(ctx) {
+			if a.Session().Header().ParentSession == t.Agent.ID() {
+				_ = team.Interrupt(ctx, a.ID(), subagents.Authority{Kind: "user", ParentSessionID: t.Agent.ID()}) // it refuses a mere branch
+			}
+		}
+	}
 }
 
 // prompt runs a command, or else sends the input to the model.
-// It returns the stop reason once the agent is idle.
+// It returns the stop reason once the agent and its subagents are idle, since an
+// editor expects no work between prompts, and could not cancel it.
 func (t *thread) prompt(ctx context.Context, in input) (string, error) {
 	images, err := in.saveImages(ctx, t.Agent.Ctx())
 	if err != nil && ctx.Err() == nil {
@@ -70,6 +80,9 @@ func (t *thread) prompt(ctx context.Context, in input) (string, error) {
 	if err == nil {
 		err = headless.Await(ctx, t.Agent)
 	}
+	if team, ok := subagents.Key.Lookup(t.Agent.Ctx()); ok && err == nil {
+		err = team.Settle(ctx, t.Agent)
+	}
 	if sessions, ok := session.Key.Lookup(t.Agent.Ctx()); ok && ctx.Err() == nil {
 		_, unsaved := sessions.Flush(ctx, log)
 		err = errors.Join(err, unsaved)
@@ -83,6 +96,9 @@ func (t *thread) prompt(ctx context.Context, in input) (string, error) {
 	case end.Reason.Kind == session.EndMaxTokens:
 		return "max_tokens", nil
 	case end.Reason.Kind == session.EndBlocked:
+		if why := end.Reason.Reason; why != nil {
+			t.sendText("agent_message_chunk", why.Reason)
+		}
 		return "refusal", nil
 	case end.Reason.Error == nil:
 		return "end_turn", nil
@@ -91,36 +107,4 @@ func (t *thread) prompt(ctx context.Context, in input) (string, error) {
 	default:
 		return "", fmt.Errorf("%s: %s", end.Reason.Error.Code, end.Reason.Error.Message)
 	}
-}
-
-func (t *thread) askPermission(ctx context.Context, request approval.Request) approval.Outcome {
-	const allow, reject = "allow-once", "reject-once"
-	call, logged := callOf(request.Agent.Session().Records(), request.CallID)
-	if !logged || call.Name != request.ToolName {
-		call = session.Call{CallID: cmp.Or(request.CallID, request.ToolName), Name: request.ToolName}
-	}
-	shown := describe(call, request.Agent.Session().Header().Cwd)
-	if request.Reason != "" {
-		shown.Content = append(shown.Content, textContent(request.Reason))
-	}
-	var answer struct {
-		Outcome struct{ Outcome, OptionID string }
-	}
-	err := t.peer.Call(ctx, "session/request_permission", object{
-		"sessionId": t.Agent.ID(),
-		"toolCall":  shown,
-		"options": []object{
-			{"optionId": allow, "name": "Allow once", "kind": "allow_once"},
-			{"optionId": reject, "name": "Reject", "kind": "reject_once"},
-		},
-	}, &answer)
-	switch {
-	case ctx.Err() != nil || answer.Outcome.Outcome == "cancelled":
-		return approval.Cancelled
-	case err != nil:
-		return approval.Unavailable
-	case answer.Outcome.Outcome == "selected" && answer.Outcome.OptionID == allow:
-		return approval.AllowedOnce
-	}
-	return approval.Rejected
 }

@@ -50,7 +50,7 @@ type message struct {
 
 // Peer is our end of a connection. It is safe for concurrent use.
 type Peer struct {
-	broken context.Context // ends when a message could not be sent
+	broken context.Context // ends with Serve, or when a message could not be sent
 	fail   context.CancelCauseFunc
 
 	writing sync.Mutex
@@ -73,13 +73,14 @@ func New(out io.Writer) *Peer {
 func (p *Peer) Serve(ctx context.Context, in io.Reader, handle func(*Request)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer p.fail(errors.New("the connection has ended"))
 	scanner, lines := bufio.NewScanner(in), make(chan []byte)
 	scanner.Buffer(nil, MaxLine)
 	go func() { // a read cannot be interrupted
 		defer close(lines)
 		for ctx.Err() == nil && scanner.Scan() {
 			select {
-			case lines <- bytes.Clone(bytes.TrimSpace(scanner.Bytes())):
+			case lines <- bytes.Clone(bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\ufeff")))):
 			case <-ctx.Done():
 			}
 		}
@@ -97,7 +98,7 @@ func (p *Peer) Serve(ctx context.Context, in io.Reader, handle func(*Request)) e
 			case !open:
 				return scanner.Err()
 			case len(line) > 0 && ctx.Err() == nil:
-				p.receive(bytes.TrimPrefix(line, []byte("\ufeff")), handle)
+				p.receive(line, handle)
 			}
 		}
 	}
@@ -150,7 +151,8 @@ func (p *Peer) Notify(method string, params any) {
 	p.send(message{Method: method, Params: p.encode(params)})
 }
 
-// Call sends a request, and decodes its answer into result.
+// Call sends a request, and decodes its answer into result. If ctx ends first, the
+// other end is told with $/cancel_request, which it is free to ignore.
 func (p *Peer) Call(ctx context.Context, method string, params, result any) error {
 	answer := make(chan message, 1)
 	p.mu.Lock()
@@ -163,7 +165,10 @@ func (p *Peer) Call(ctx context.Context, method string, params, result any) erro
 	p.send(message{ID: json.RawMessage(id), Method: method, Params: p.encode(params)})
 	select {
 	case <-ctx.Done():
+		p.Notify("$/cancel_request", map[string]json.RawMessage{"requestId": json.RawMessage(id)})
 		return context.Cause(ctx)
+	case <-p.broken.Done():
+		return context.Cause(p.broken)
 	case m := <-answer:
 		if m.Error != nil {
 			return m.Error
