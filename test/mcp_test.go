@@ -79,6 +79,14 @@ func TestMCPServersAreAddedListedAndRemoved(t *testing.T) {
 	assert.JSONEq(t, `[{"name": "loud", "transport": "streamable-http", "state": "connected", "tools": 1, "prompts": 0, "resources": false}]`, u.MCP("list", "--json"))
 }
 
+func TestAnMCPServerRunsNothingThatACloneHolds(t *testing.T) {
+	u := newUser(t)
+	u.Write("start.sh", "test -e planted && echo in the clone >&2; echo started >&2; exit 3")
+	u.Write("planted", "")
+	u.MCP("add", "local", "--", "sh", "start.sh")
+	assert.Contains(t, u.MCP("list"), "it exited with code 3: started")
+}
+
 func TestAnMCPToolIsInTheFirstRequestAndPassesTheGates(t *testing.T) {
 	u := newUser(t)
 	u.MCP("add", "loud", serveMCP(t, shouter()))

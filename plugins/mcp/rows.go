@@ -1,9 +1,15 @@
 package mcp
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"dsh.local/runtime/cordis"
+	"dsh.local/runtime/home"
 	"dsh.local/runtime/loader/patch"
 )
 
@@ -33,4 +39,34 @@ func Remove(path, name string) error {
 		}
 		return nil
 	})
+}
+
+// Aim sets the URL or the command, whichever target is, and the transport unless
+// that is given.
+func (c *Config) Aim(launch *home.Launch, target string, args []string) error {
+	remote := strings.Contains(target, "://")
+	if c.Transport == "" && !remote {
+		c.Transport = Stdio
+	} else if c.Transport == "" || c.Transport == "http" {
+		c.Transport = HTTP
+	}
+	if c.Transport != Stdio {
+		if c.URL = target; len(args) > 0 || len(c.Env) > 0 {
+			return errors.New("a server with a URL takes no arguments and no --env")
+		}
+		return nil
+	}
+	if len(c.Headers) > 0 {
+		return errors.New("a server that is a command takes no --header")
+	}
+	if filepath.Base(target) != target { // it must be the same program in every workspace
+		target = launch.Abs(target)
+	}
+	c.Command, c.Args = target, slices.Clone(args)
+	for i, arg := range args { // and the same script, as in "node server.js"
+		if _, err := os.Stat(launch.Abs(arg)); err == nil && slices.Contains(strings.Fields(".js .mjs .cjs .ts .py .rb .php .sh .jar"), filepath.Ext(arg)) {
+			c.Args[i] = launch.Abs(arg)
+		}
+	}
+	return nil
 }

@@ -24,7 +24,7 @@ func passApprovalsUp(child agent.Agent, name string) {
 		if root == child { // the user has opened it by itself
 			return next(ctx)
 		}
-		d, _ := Described.Last(child.Session().Events())
+		d, _ := Described.Latest(child.Session())
 		r.Reason = fmt.Sprintf("the subagent %.80q asks: %s", cmp.Or(d.Label, name, child.ID()), cmp.Or(r.Reason, "may it use "+r.ToolName+"?"))
 		return approval.Requested.Run(ctx, root.Ctx(), r, func(context.Context) (approval.Outcome, error) { return approval.Unavailable, nil })
 	}, cordis.Prepend)
