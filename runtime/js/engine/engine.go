@@ -17,7 +17,6 @@ package engine
 import (
 	"context"
 	"log/slog"
-	"reflect"
 	"time"
 
 	"github.com/dop251/goja"
@@ -47,6 +46,7 @@ type Engine struct {
 	rejections []rejection
 	modules    map[string]*module
 	trampoline goja.Callable
+	subject    subject
 	intrinsics
 }
 
@@ -54,7 +54,7 @@ type Engine struct {
 type intrinsics struct {
 	newError, newPromise, then goja.Value
 	attachments, get, set      goja.Value
-	syntaxError                goja.Value
+	syntaxError, rangeError    goja.Value
 }
 
 // New returns an engine that writes to log what belongs to no plugin.
@@ -68,24 +68,18 @@ func New(log *slog.Logger) *Engine {
 	vm.SetPromiseRejectionTracker(e.trackRejection)
 
 	parts, err := vm.RunString(`[f => f(), Error, Promise, Promise.prototype.then,
-		new WeakMap(), WeakMap.prototype.get, WeakMap.prototype.set, SyntaxError]`)
+		new WeakMap(), WeakMap.prototype.get, WeakMap.prototype.set, SyntaxError, RangeError]`)
 	if err != nil {
 		panic(err) // the script is a constant
 	}
 	part := parts.(*goja.Object).GetIdx
 	e.trampoline, _ = goja.AssertFunction(part(0))
-	e.intrinsics = intrinsics{part(1), part(2), part(3), part(4), part(5), part(6), part(7)}
+	e.intrinsics = intrinsics{part(1), part(2), part(3), part(4), part(5), part(6), part(7), part(8)}
 	e.installLimits()
-	e.installRegexpFlags()
+	e.installJSON()
+	e.installQueues()
+	e.installRegexp()
 	return e
-}
-
-// jobQueue returns goja's private queue of promise jobs. goja discards the whole
-// queue when one job is interrupted, which would lose other plugins' work, so
-// the engine drains it itself. A test pins the field.
-func jobQueue(vm *goja.Runtime) *[]func() {
-	return reflect.NewAt(reflect.TypeFor[[]func()](), reflect.ValueOf(vm).Elem().FieldByName("jobQueue").Addr().UnsafePointer()).
-		Interface().(*[]func())
 }
 
 // Close ends every realm, and with them whatever JS has left open.

@@ -33,15 +33,18 @@ func eval(t testing.TB, e *engine.Engine, source string) (text string, err error
 func TestOneCallCannotEndTheProcess(t *testing.T) {
 	e := newEngine(t)
 	for source, want := range map[string]string{
-		`'x'.repeat(2 ** 32)`:                                         "RangeError",
-		`''.padEnd(2 ** 40)`:                                          "RangeError",
-		`new ArrayBuffer(2 ** 45)`:                                    "RangeError",
-		`new Float64Array(2 ** 40)`:                                   "RangeError",
-		`Array(2 ** 32 - 1).fill(0)`:                                  "RangeError",
-		`Array.from({ length: 2 ** 32 - 1 })`:                         "RangeError",
-		`const a = []; a.push(a); a.flat(Infinity)`:                   "RangeError",
-		`JSON.parse('['.repeat(5e6))`:                                 "SyntaxError",
-		`const all = []; for (;;) all.push(new ArrayBuffer(2 ** 24))`: "MiB of memory",
+		`'x'.repeat(2 ** 32)`:                                                    "RangeError",
+		`''.padEnd(2 ** 40)`:                                                     "RangeError",
+		`new ArrayBuffer(2 ** 45)`:                                               "RangeError",
+		`new Float64Array(2 ** 40)`:                                              "RangeError",
+		`Array(2 ** 32 - 1).fill(0)`:                                             "RangeError",
+		`Array.from({ length: 2 ** 32 - 1 })`:                                    "RangeError",
+		`const a = []; a.push(a); a.flat(Infinity)`:                              "RangeError",
+		`new BigInt64Array(2 ** 30)`:                                             "RangeError",
+		`let a = []; for (let i = 0; i < 1e5; i++) a = [a]; String(a)`:           "RangeError",
+		`let o = {}; for (let i = 0; i < 1e5; i++) o = { o }; JSON.stringify(o)`: "RangeError",
+		`JSON.parse('['.repeat(5e6))`:                                            "SyntaxError",
+		`const all = []; for (;;) all.push(new ArrayBuffer(2 ** 24))`:            "MiB of memory",
 	} {
 		_, err := eval(t, e, source)
 		require.ErrorContains(t, err, want, source)
@@ -55,6 +58,30 @@ func TestGuardedBuiltInsStillBehave(t *testing.T) {
 		 'ab'.repeat(2), [1, [2, [3]]].flat(Infinity), Array(2).fill(7)].join(' ')`)
 	require.NoError(t, err)
 	assert.Equal(t, "true true true Uint8Array abab 1,2,3 7,7", got)
+}
+
+func TestStringifyKeepsItsArguments(t *testing.T) {
+	e := newEngine(t)
+	for source, want := range map[string]string{
+		`JSON.stringify(Array.from({ length: 5000 }, () => [{}])).length`:                     "25001",
+		`JSON.stringify({ a: 1, b: { a: 2, c: 3 } }, ['b', 'a'])`:                             `{"b":{"a":2},"a":1}`,
+		`JSON.stringify({ a: 1, b: [2] }, function (k, v) { return k === 'a' ? this.b : v })`: `{"a":[2],"b":[2]}`,
+		`JSON.stringify({ a: new Date(0), b: undefined }, null, 1)`:                           "{\n \"a\": \"1970-01-01T00:00:00.000Z\"\n}",
+	} {
+		got, err := eval(t, e, source)
+		require.NoError(t, err, source)
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestShiftAndUnshift(t *testing.T) {
+	got, err := eval(t, newEngine(t), `const q = [1, , 3]
+		class Sub extends Array { constructor() { super(); Sub.made = (Sub.made ?? 0) + 1 } }
+		const sub = new Sub(), like = { 0: 'x', length: 1 };
+		JSON.stringify([q.unshift('a', 'b'), q.shift(), q.shift(), q.shift(), q.shift(), q, [].shift(),
+			sub.unshift(7), sub.shift(), Sub.made, [].shift.call(like), like])`)
+	require.NoError(t, err)
+	assert.JSONEq(t, `[5, "a", "b", 1, null, [3], null, 1, 7, 1, "x", {"length": 0}]`, got)
 }
 
 func TestParseJSON(t *testing.T) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strconv"
@@ -63,3 +64,68 @@ func (e *Engine) readToken(d *jsontext.Decoder) jsontext.Token {
 }
 
 func (e *Engine) syntax(message string) { panic(e.Construct(e.syntaxError, e.VM.ToValue(message))) }
+
+// installJSON makes JSON.parse use [Engine.ParseJSON], and JSON.stringify refuse
+// nesting that would overflow the Go stack.
+func (e *Engine) installJSON() {
+	wrapMethod(e.builtin("JSON.parse"), func(method) method {
+		return func(call goja.FunctionCall) goja.Value {
+			value := e.ParseJSON([]byte(call.Argument(0).String()))
+			if _, ok := goja.AssertFunction(call.Argument(1)); !ok {
+				return value
+			}
+			root := e.VM.NewObject()
+			Set(root, "", value)
+			return e.revive(root, "", call.Argument(1))
+		}
+	})
+	wrapMethod(e.builtin("JSON.stringify"), func(stringify method) method {
+		return func(call goja.FunctionCall) goja.Value {
+			value, replacer := call.Argument(0), call.Argument(1)
+			if _, nests := value.(*goja.Object); nests && !isList(replacer) { // a list of keys leaves no room for a function
+				call.Arguments = []goja.Value{value, e.depthCounter(replacer), call.Argument(2)}
+			}
+			return stringify(call)
+		}
+	})
+}
+
+func (e *Engine) revive(holder *goja.Object, key string, reviver goja.Value) goja.Value {
+	value := holder.Get(key)
+	if object, ok := value.(*goja.Object); ok {
+		for _, inner := range object.Keys() {
+			if revived := e.revive(object, inner, reviver); goja.IsUndefined(revived) {
+				e.Throw(object.Delete(inner))
+			} else {
+				Set(object, inner, revived)
+			}
+		}
+	}
+	return e.Invoke(reviver, holder, e.VM.ToValue(key), cmp.Or(value, goja.Undefined()))
+}
+
+// depthCounter returns a replacer that keeps track of how deep JSON.stringify is,
+// and passes each value through the caller's own, if that is a function.
+func (e *Engine) depthCounter(replacer goja.Value) goja.Value {
+	_, replaces := goja.AssertFunction(replacer)
+	var open []goja.Value
+	return e.Func(func(call goja.FunctionCall) goja.Value {
+		value := call.Argument(1)
+		if replaces {
+			value = e.Invoke(replacer, call.This, call.Arguments...)
+		}
+		if _, ok := value.(*goja.Object); ok {
+			for len(open) > 0 && open[len(open)-1] != call.This {
+				open = open[:len(open)-1]
+			}
+			e.checkDepth(len(open))
+			open = append(open, value)
+		}
+		return value
+	})
+}
+
+func isList(v goja.Value) bool {
+	object, ok := v.(*goja.Object)
+	return ok && object.ClassName() == "Array"
+}

@@ -25,3 +25,19 @@ func TestTheFlagsVAndD(t *testing.T) {
 		assert.ErrorContains(t, err, "not supported by dsh", source)
 	}
 }
+
+func TestALoopOverALongString(t *testing.T) {
+	e := newEngine(t)
+	for _, filler := range []string{`'é😀 '`, `'\ud83d '`, `'plain '`} {
+		got, err := eval(t, e, `{
+			const filler = `+filler+`, text = Array(3000).fill(filler + 'ab').join(''), other = text.replaceAll('ab', 'ba')
+			const expression = /a(b)/g
+			let right = 0
+			for (let m; (m = expression.exec(text)); ) if (m.index === right * (filler.length + 2) + filler.length) right++
+			const last = [...text.matchAll(expression)].at(-1);
+			[right, last.input === text, /ab/.test(text), /ab/.test(other)].join()
+		}`)
+		require.NoError(t, err, filler)
+		assert.Equal(t, "3000,true,true,false", got, filler)
+	}
+}

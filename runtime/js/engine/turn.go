@@ -114,7 +114,7 @@ func (e *Engine) turn(ctx context.Context, t *Task, fn func()) error {
 		e.drain(t.realm)
 		return nil
 	}))
-	e.task = nil
+	e.task, e.subject = nil, subject{}
 	return err
 }
 
