@@ -60,7 +60,7 @@ type invocation struct {
 
 	values []goja.Value // args as JS has them
 	ended  []func()     // to run in a turn when the call is over
-	over   atomic.Bool
+	open   atomic.Bool  // there are such
 }
 
 // invoke makes the call. If the result is a stream, the call is made when that
@@ -136,7 +136,7 @@ func (c *Callback) logRejection(result goja.Value) {
 
 // end finishes a call that did not get as far as its result.
 func (c *Callback) end(ctx context.Context, in *invocation) {
-	if slices.ContainsFunc(in.args, hasSignal) && !in.over.Load() {
+	if in.open.Load() {
 		_ = c.b.e.Do(ctx, c.realm, in.end) // it fails only if the engine is stuck
 	}
 }
@@ -146,24 +146,25 @@ func (in *invocation) end() {
 		fn()
 	}
 	in.ended = nil
-	in.over.Store(true)
+	in.open.Store(false)
+}
+
+func (in *invocation) atEnd(fn func()) {
+	in.ended = append(in.ended, fn)
+	in.open.Store(true)
 }
 
 func (b *Bridge) convertArguments(ctx context.Context, in *invocation) []goja.Value {
 	in.values = make([]goja.Value, len(in.args), len(in.args)+1)
 	for i, arg := range in.args {
 		in.values[i] = b.ToJS(arg)
-		if object, ok := in.values[i].(*goja.Object); ok && hasSignal(arg) {
-			in.ended = append(in.ended, b.attachSignal(ctx, object))
+		if object, ok := in.values[i].(*goja.Object); ok && b.hasSignal(arg) {
+			in.atEnd(b.attachSignal(ctx, object))
 		}
 		if arg.Type() == reflect.TypeFor[cordis.Signal]() {
 			s := &signal{ctx: ctx}
 			in.values[i] = b.abortSignal(s)
-			in.ended = append(in.ended, func() {
-				if s.stop != nil {
-					s.stop()
-				}
-			})
+			in.atEnd(s.unwatch)
 		}
 	}
 	if in.next == nil {

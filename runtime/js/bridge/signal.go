@@ -20,17 +20,16 @@ type signal struct {
 	stop    func() bool
 }
 
+func (s *signal) unwatch() {
+	if s.stop != nil {
+		s.stop()
+	}
+}
+
 // hasSignal reports whether v is, or points to, a struct with a [cordis.Signal].
-func hasSignal(v reflect.Value) bool {
-	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
-		return false
-	}
-	for _, field := range v.Fields() {
-		if field.Type() == reflect.TypeFor[cordis.Signal]() {
-			return true
-		}
-	}
-	return false
+func (b *Bridge) hasSignal(v reflect.Value) bool {
+	v = reflect.Indirect(v)
+	return v.Kind() == reflect.Struct && b.structOf(v.Type()).Signal
 }
 
 // defineSignal gives object its property "signal". It is enumerable, so that
@@ -59,9 +58,7 @@ func (b *Bridge) attachSignal(ctx context.Context, object *goja.Object) (detach 
 	s := &signal{ctx: ctx, outer: b.signals[object]}
 	b.signals[object] = s
 	return func() {
-		if s.stop != nil {
-			s.stop()
-		}
+		s.unwatch()
 		s.ctx = nil
 		if b.signals[object] != s {
 			return
