@@ -13,7 +13,7 @@ import (
 func (h *Host) Check(ctx context.Context, request Request) (problems []string, err error) {
 	b, err := h.bundler().Build(request.Dir, request.Specifier)
 	if err == nil {
-		_, err = compile(request.Name, b)
+		_, err = h.compile(request.Name, b)
 	}
 	if err != nil {
 		return nil, err

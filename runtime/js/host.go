@@ -43,6 +43,7 @@ type Host struct {
 	started func() *runtime
 
 	familyCode sync.Map // by package
+	helpers    sync.Map // what compiles them once, by their text
 
 	mu       sync.Mutex
 	engine   *engine.Engine // nil until started

@@ -60,9 +60,9 @@ func (h *Host) Compile(_ context.Context, request Request) (*Source, error) {
 	}
 	b, err := h.bundler().Build(request.Dir, request.Specifier)
 	files := slices.Compact(slices.Sorted(slices.Values(append(watched, b.Files()...))))
-	source := &Source{Files: files, Digest: b.Digest(), Missing: b.Missing, request: request, owner: request.Name, entry: alone}
+	source := &Source{Files: files, Digest: b.Digest, Missing: b.Missing, request: request, owner: request.Name, entry: alone}
 	if err == nil {
-		source.script, err = compile(request.Name, b)
+		source.script, err = h.compile(request.Name, b)
 	}
 	return source, err
 }
@@ -82,10 +82,10 @@ func (h *Host) compileFamily(request Request, entry int) (*Source, error) {
 	defer code.mu.Unlock()
 
 	b, err := h.bundler().Build(request.Dir, request.Family...)
-	source := &Source{Files: b.Files(), Digest: b.Digest(), Missing: b.Missing, request: request, owner: owner, entry: entry}
+	source := &Source{Files: b.Files(), Digest: b.Digest, Missing: b.Missing, request: request, owner: owner, entry: entry}
 	if err == nil && (code.script == nil || code.digest != source.Digest) {
 		code.digest = source.Digest
-		code.script, err = compile(owner, b)
+		code.script, err = h.compile(owner, b)
 	}
 	source.script = code.script
 	return source, err

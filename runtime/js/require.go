@@ -49,7 +49,7 @@ func (r *runtime) require(dir, specifier string) goja.Value {
 	}
 	e.Throw(err)
 	if b.Entry == "" || required[b.Entry] == nil {
-		s, err := compile("", b)
+		s, err := r.compile("", b)
 		e.Throw(err)
 		required[b.Entry] = r.evaluate(s)
 	}

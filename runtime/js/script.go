@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/dop251/goja"
 
@@ -18,13 +19,20 @@ type script struct {
 	name     string // how the engine tells its frames from other plugins'
 	entry    string
 	commonJS bool
+	helpers  *goja.Program
 	program  *goja.Program
 }
 
-func compile(owner string, b *bundle.Bundle) (*script, error) {
-	s := &script{name: "/" + url.PathEscape(owner) + "-" + b.Digest() + ".js", entry: b.Entry, commonJS: b.CommonJS}
+func (h *Host) compile(owner string, b *bundle.Bundle) (*script, error) {
+	s := &script{name: "/" + url.PathEscape(owner) + "-" + b.Digest + ".js", entry: b.Entry, commonJS: b.CommonJS}
+	helpers, _ := h.helpers.LoadOrStore(b.Helpers, sync.OnceValues(func() (*goja.Program, error) {
+		return goja.Compile(engine.HostScheme+"helpers", b.Helpers, false)
+	}))
 	var err error
-	if s.program, err = goja.Compile(s.name, b.Code, false); err != nil {
+	if s.helpers, err = helpers.(func() (*goja.Program, error))(); err == nil {
+		s.program, err = goja.Compile(s.name, b.Code, false)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the engine cannot compile it: %w", err)
 	}
 	return s, nil
@@ -34,22 +42,28 @@ func compile(owner string, b *bundle.Bundle) (*script, error) {
 // namespace, before run returns unless there is a top-level await. In a turn.
 func (r *runtime) run(s *script, done func(namespace goja.Value)) goja.Value {
 	e := r.e
-	body, err := e.VM.RunProgram(s.program)
-	if err != nil {
-		panic(err)
+	call := func(program *goja.Program, args ...goja.Value) goja.Value {
+		fn, err := e.VM.RunProgram(program)
+		if err != nil {
+			panic(err)
+		}
+		return e.Invoke(fn, nil, args...)
 	}
 	unary := func(fn func(goja.Value) goja.Value) goja.Value {
 		return e.Func(func(call goja.FunctionCall) goja.Value { return fn(call.Argument(0)) })
 	}
-	return e.Invoke(body, nil,
+	require := unary(func(specifier goja.Value) goja.Value { return r.require(filepath.Dir(s.entry), specifier.String()) })
+	var helpers []goja.Value
+	e.Throw(e.VM.ExportTo(call(s.helpers, require, unary(func(exports goja.Value) goja.Value { return r.shared.of(e, exports) })), &helpers))
+	return call(s.program, append([]goja.Value{
 		unary(func(name goja.Value) goja.Value { return r.hostModule(name.String()) }),
-		unary(func(specifier goja.Value) goja.Value { return r.require(filepath.Dir(s.entry), specifier.String()) }),
+		require,
 		unary(func(file goja.Value) goja.Value { return r.meta(file.String()) }),
 		unary(func(namespace goja.Value) goja.Value {
 			done(namespace)
 			return goja.Undefined()
 		}),
-		unary(func(exports goja.Value) goja.Value { return r.shared.of(e, exports) }))
+	}, helpers...)...)
 }
 
 func (r *runtime) hostModule(name string) goja.Value {

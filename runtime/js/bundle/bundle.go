@@ -1,21 +1,28 @@
 // Package bundle turns a plugin and all that it imports (ESM, CommonJS,
 // TypeScript, JSON) into one script that goja can run, without running any of it.
 //
-// The script's value is a function:
+// The value of [Bundle.Code] is a function:
 //
-//	async function (__host, require, __meta, __done, __shared)
+//	async function (__host, require, __meta, __done, ...helpers)
 //
 // It calls __host(name) for each module that the host supplies, require for a
 // specifier that is computed at run time, __meta(file) for a file's import.meta,
-// and finally __done with the entry's namespace. Before it makes a namespace for a
-// CommonJS module it calls __shared(exports), which may return one to use instead.
-// For several entries, __done gets a list of functions, each of which imports one.
+// and finally __done with the entry's namespace. For several entries, __done gets
+// a list of functions, each of which imports one.
+//
+// The value of [Bundle.Helpers] is the function that returns those helpers:
+//
+//	function (require, __shared)
+//
+// Before they make a namespace for a CommonJS module they call __shared(exports),
+// which may return one to use instead.
 package bundle
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -43,18 +50,13 @@ type Bundle struct {
 	CommonJS bool              // the entry's exports are the namespace's default
 	Inputs   map[string]string // each file that was consulted, to its hash; "" if absent
 	Missing  []string          // imports that throw if the code reaches them
-	Code     string            `json:"-"`
+	Digest   string            // equal for bundles that run the same code
+	Helpers  string
+	Code     string `json:"-"`
 }
 
 // Files returns the files whose change, or appearance, would change the bundle.
-func (b *Bundle) Files() []string {
-	files := make([]string, 0, len(b.Inputs))
-	for file := range b.Inputs {
-		files = append(files, file)
-	}
-	slices.Sort(files)
-	return files
-}
+func (b *Bundle) Files() []string { return slices.Sorted(maps.Keys(b.Inputs)) }
 
 // Build bundles what the specifiers name when they are imported from dir. On an
 // error the bundle has no code, but still lists the files that were consulted.
@@ -74,38 +76,6 @@ func (b *Bundler) Build(dir string, specifiers ...string) (*Bundle, error) {
 		writeCache(cached, bundle)
 	}
 	return bundle, err
-}
-
-const (
-	banner = `(async function (__host, require, __meta, __done, __shared) { "use strict";`
-	footer = `})`
-
-	// esbuild's async generators skip the rest of a finally block when a loop
-	// breaks out of them, which is how a cancelled stream cleans up.
-	generatorBug = `resume(k === "return" ? k`
-	generatorFix = `resume(k === "return" && v[1] ? k`
-
-	// The start of esbuild's function from CommonJS exports to a namespace.
-	interop       = `var __toESM = (mod, isNodeMode, target) => `
-	sharedInterop = interop + `__shared(mod) ?? `
-)
-
-// straySuper reports whether an async generator method uses super. esbuild moves
-// its body into a plain function, and takes care of super only if it is to rewrite
-// every async function as well, which makes them slower.
-func straySuper(code string) bool {
-	for {
-		before, rest, found := strings.Cut(code, "return __asyncGenerator(this, ")
-		if !found {
-			return false
-		}
-		indent := before[strings.LastIndexByte(before, '\n')+1:]
-		body, _, _ := strings.Cut(rest, "\n"+indent+"}")
-		if strings.Contains(body, "super.") || strings.Contains(body, "super[") {
-			return true
-		}
-		code = rest
-	}
 }
 
 // entrySource has no exports, so that no module syntax is left in the output.
@@ -138,8 +108,8 @@ func (b *Bundler) build(dir string, specifiers []string, keepAsync bool) (*Bundl
 		Define: map[string]string{
 			"import.meta": metaVariable, "__dirname": metaVariable + ".dirname", "__filename": metaVariable + ".filename",
 		},
-		Banner:         map[string]string{"js": banner},
-		Footer:         map[string]string{"js": footer},
+		Banner:         map[string]string{"js": "{"},
+		Footer:         map[string]string{"js": "})"},
 		LegalComments:  api.LegalCommentsNone,
 		Sourcemap:      api.SourceMapInline,
 		SourcesContent: api.SourcesContentExclude,
@@ -161,8 +131,8 @@ func (b *Bundler) build(dir string, specifiers []string, keepAsync bool) (*Bundl
 		return g.bundle, err
 	}
 	g.bundle.CommonJS = meta.Inputs[filepath.ToSlash(strings.TrimPrefix(g.bundle.Entry, root))].Format != "esm"
-	g.bundle.Code = strings.Replace(string(result.OutputFiles[0].Contents), generatorBug, generatorFix, 1)
-	g.bundle.Code = strings.Replace(g.bundle.Code, "\n"+interop+"(", "\n"+sharedInterop+"(", 1)
+	g.bundle.Helpers, g.bundle.Code = separate(string(result.OutputFiles[0].Contents))
+	g.bundle.Digest = hash([]byte(g.bundle.Code))
 	slices.Sort(g.bundle.Missing)
 	return g.bundle, nil
 }

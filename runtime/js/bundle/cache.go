@@ -13,15 +13,10 @@ import (
 )
 
 // cacheVersion changes with the file's format, the build options or esbuild.
-const cacheVersion = 4
+const cacheVersion = 5
 
-// A cache file is one line of JSON, the Bundle, followed by its code. There is
-// one per entry, so editing a plugin does not grow the cache.
-type cacheHeader struct {
-	Bundle
-	CodeHash string
-}
-
+// cachePath names a file that has one line of JSON, the Bundle, followed by its
+// code. There is one per entry, so editing a plugin does not grow the cache.
 func (b *Bundler) cachePath(dir string, specifiers []string) string {
 	if b.CacheDir == "" {
 		return ""
@@ -47,17 +42,17 @@ func readCache(path string) *Bundle {
 		return nil
 	}
 	line, code, _ := bytes.Cut(data, []byte("\n"))
-	var header cacheHeader
-	if json.Unmarshal(line, &header) != nil || header.CodeHash != hash(code) {
+	var bundle Bundle
+	if json.Unmarshal(line, &bundle) != nil || bundle.Digest != hash(code) {
 		return nil
 	}
-	for file, was := range header.Inputs {
+	for file, was := range bundle.Inputs {
 		if now, _ := readFile(file); hash(now) != was {
 			return nil
 		}
 	}
-	header.Code = string(code)
-	return &header.Bundle
+	bundle.Code = string(code)
+	return &bundle
 }
 
 // writeCache may fail or tear: a file that does not match its hash is a miss.
@@ -65,14 +60,11 @@ func writeCache(path string, bundle *Bundle) {
 	if path == "" {
 		return
 	}
-	line, err := json.Marshal(cacheHeader{*bundle, hash([]byte(bundle.Code))})
+	line, err := json.Marshal(bundle)
 	if err == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
 		_ = os.WriteFile(path, slices.Concat(line, []byte("\n"), []byte(bundle.Code)), 0o600)
 	}
 }
-
-// Digest is equal for bundles that run the same code.
-func (b *Bundle) Digest() string { return hash([]byte(b.Code)) }
 
 // hash returns "" for nil, which stands for a file that is absent.
 func hash(data []byte) string {

@@ -53,7 +53,7 @@ func (g *graph) resolve(args api.OnResolveArgs) (api.OnResolveResult, error) {
 		return api.OnResolveResult{}, nil
 	}
 	if name, ok := g.host[args.Path]; ok {
-		return api.OnResolveResult{Namespace: "dsh", Path: name}, nil
+		return api.OnResolveResult{Namespace: "dsh", Path: name, SideEffects: api.SideEffectsFalse}, nil
 	}
 
 	found := g.find(args)

@@ -78,7 +78,7 @@ func (e *Engine) stackOf(thrown goja.Value) []goja.StackFrame {
 // position returns the topmost place in stack that is not the host's own code.
 func (e *Engine) position(stack []goja.StackFrame) string {
 	for i := range stack {
-		if at := stack[i].Position(); at.Line > 0 && at.Filename != "" && !strings.HasPrefix(at.Filename, hostScheme) {
+		if at := stack[i].Position(); at.Line > 0 && at.Filename != "" && !strings.HasPrefix(at.Filename, HostScheme) {
 			if file, err := url.PathUnescape(at.Filename); err == nil {
 				at.Filename = file // goja reads a source map's paths as URLs
 			}

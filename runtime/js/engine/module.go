@@ -6,9 +6,9 @@ import (
 	"dsh.local/runtime/cordis"
 )
 
-// hostScheme starts the script name of each module, which keeps the host's own
+// HostScheme starts the script name of each module, which keeps the host's own
 // frames out of the positions that plugin authors are shown.
-const hostScheme = "dsh:"
+const HostScheme = "dsh:"
 
 // Module is code that the host supplies. It is evaluated on first use, once.
 type Module struct {
@@ -66,7 +66,7 @@ func (e *Engine) evaluate(name string, m *module) {
 	if m.Source == "" {
 		Set(record, "exports", native)
 	} else {
-		body, err := e.VM.RunScript(hostScheme+name, `(function (module, exports, require, native) { "use strict"; `+m.Source+"\n})")
+		body, err := e.VM.RunScript(HostScheme+name, `(function (module, exports, require, native) { "use strict"; `+m.Source+"\n})")
 		if err != nil {
 			panic(err)
 		}

@@ -11,7 +11,7 @@ import (
 var regexpSource string
 
 func (e *Engine) installRegexp() {
-	install, err := e.VM.RunScript(hostScheme+"regexp", regexpSource)
+	install, err := e.VM.RunScript(HostScheme+"regexp", regexpSource)
 	if err != nil {
 		panic(err) // the script is a constant
 	}
