@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"dsh.local/plugins/tools"
@@ -26,9 +25,6 @@ type keeper struct {
 	// departures counts the unloadings of plugins that gate. Each is counted
 	// before its listeners go, so a consultation that sees none has missed none.
 	departures atomic.Uint64
-
-	// broken has, by row, the ID of the last of its parts to fail while it gated.
-	broken sync.Map
 }
 
 func keep(c *cordis.Context, rows loader.Service, profile string, memory *memory) {
@@ -40,8 +36,8 @@ func keep(c *cordis.Context, rows loader.Service, profile string, memory *memory
 	tools.Execute.On(c, awaitTool[tools.Result](c, rows))
 
 	for _, row := range rows.Report(c).Rows { // for those that were up before this was
-		if row.Required || gating(row.Registered) {
-			k.learn(row.ID, gating(row.Registered))
+		if listens := checks(row.Registered) > 0; listens || row.Required {
+			k.learn(row.ID, listens)
 		}
 	}
 }
@@ -59,11 +55,14 @@ func awaitTool[R any](c *cordis.Context, rows loader.Service) func(context.Conte
 	}
 }
 
-// gating reports whether one of the labelled effects makes a plugin a gate.
-func gating(effects []string) bool {
-	return slices.ContainsFunc(effects, func(label string) bool {
-		return label == "listener "+tools.PreExecute.Name || strings.HasPrefix(label, "guard ")
-	})
+// checks counts the labelled effects that make a plugin a gate.
+func checks(effects []string) (n int) {
+	for _, label := range effects {
+		if label == "listener "+tools.PreExecute.Name || strings.HasPrefix(label, "guard ") {
+			n++
+		}
+	}
+	return n
 }
 
 // observe looks at a plugin when it is up, and again as it goes: it may have
@@ -72,29 +71,32 @@ func (k *keeper) observe(_ context.Context, change cordis.StatusChange) {
 	if change.New != cordis.Active && change.New != cordis.Unloading {
 		return
 	}
-	if c := change.Fiber.Context(); c == nil || c.Scope() != nil || !gating(change.Fiber.Inspect().Effects) {
+	if c := change.Fiber.Context(); c == nil || c.Scope() != nil || checks(change.Fiber.Inspect().Effects) == 0 {
 		return // what applies to one agent ends with that agent
 	}
 	k.learn(change.Fiber.Owner(), true)
 	if change.New == cordis.Unloading {
-		if change.Fiber.Err() != nil {
-			k.broken.Store(change.Fiber.Owner(), change.Fiber.ID())
-		}
 		k.departures.Add(1)
 	}
 }
 
+// learn records a row that is required, or has just been seen to listen.
 func (k *keeper) learn(id string, listens bool) {
 	row, ok := k.rows.Inspect(id)
-	if known := k.memory.all()[id]; known.Listens {
-		if listens && row.State != loader.Active {
-			return // its row may already name the plugin that replaces it
-		}
-		listens = listens || known.Name == row.Name
+	if !ok || row.Name == "" {
+		return
 	}
-	if ok && row.Name != "" {
-		k.memory.put(id, gate{Name: row.Name, Layer: row.Layer, Listens: listens})
+	g := gate{Name: row.Name, Layer: row.Layer}
+	switch known := k.memory.all()[id]; {
+	case known.Name == row.Name:
+		g.Checks = known.Checks
+	case known.Checks > 0 && listens && row.State != loader.Active:
+		return // its row already names the plugin that replaces it
 	}
+	if listens {
+		g.Checks = max(g.Checks, checks(row.Registered), 1)
+	}
+	k.memory.put(id, g)
 }
 
 // swap keeps new consultations out while a gate changes, and lets those under
@@ -188,7 +190,7 @@ func (k *keeper) fault(id string, known gate, settled bool) string {
 		return "its layer, " + known.Layer + ", cannot be read"
 	case !ok:
 		return "" // removed; it is remembered in case it is back next time
-	case !known.Listens && !row.Required:
+	case known.Checks == 0 && !row.Required:
 		k.memory.put(id, gate{})
 		return ""
 	case row.State == loader.Loading:
@@ -199,20 +201,20 @@ func (k *keeper) fault(id string, known gate, settled bool) string {
 		return "" // off on purpose
 	}
 
-	// It may gate through a plugin of its own, as ctx.inject makes.
-	if broken, ok := k.broken.Load(id); ok {
-		if part := firstPart(row.Children, func(p cordis.Snapshot) bool { return p.ID == broken }); part != nil && part.State != cordis.Active {
-			return fmt.Sprintf("its part %s is %s", part.Name, part.State) // though another may still check
-		}
-	}
-	part := firstPart(row.Children, func(p cordis.Snapshot) bool { return p.State != cordis.Active })
-	switch listening := gating(row.Registered); {
-	case part != nil && (!settled || known.Listens && !listening):
-		return fmt.Sprintf("its part %s is %s", part.Name, part.State)
-	case known.Listens && !listening && !settled:
+	// It may gate through plugins of its own, as ctx.inject makes.
+	now := checks(row.Registered)
+	failed := firstPart(row.Children, func(p cordis.Snapshot) bool { return p.State == cordis.Failed })
+	down := cmp.Or(failed, firstPart(row.Children, func(p cordis.Snapshot) bool { return p.State != cordis.Active }))
+	switch missing := now < known.Checks; {
+	case down != nil && (!settled || missing && (now == 0 || failed != nil)):
+		return fmt.Sprintf("its part %s is %s", down.Name, down.State)
+	case missing && !settled:
 		return "it has stopped checking"
-	case known.Listens && !listening:
+	case missing && now == 0:
 		k.memory.put(id, gate{}) // all of it runs, and it is a gate no more
+	case missing:
+		known.Checks = now
+		k.memory.put(id, known)
 	}
 	return ""
 }

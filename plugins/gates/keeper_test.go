@@ -228,3 +228,32 @@ func TestAGateIsDeadIfOneOfItsCheckingPartsIs(t *testing.T) {
 	h.write("policy", "listens")
 	h.eventually(func() bool { return h.call("read").Error == nil })
 }
+
+func TestAGateIsDeadIfAPartFailsBeforeItChecksAsItUsedTo(t *testing.T) {
+	h := newHost(t)
+	withPart := func(part func(*cordis.Context) error) func(*cordis.Context) error {
+		return func(c *cordis.Context) error {
+			tools.PreExecute.On(c, func(ctx context.Context, _ *tools.Call, next tools.Next) (tools.Decision, error) { return next(ctx) })
+			c.Mount(&cordis.Plugin{Name: "rules", Apply: func(c *cordis.Context, _ any) error { return part(c) }}, nil)
+			return nil
+		}
+	}
+	h.code["whole"] = withPart(denyTouch)
+	h.code["half"] = withPart(func(*cordis.Context) error { return errors.New("boom") })
+	h.code["less"] = withPart(func(*cordis.Context) error { return nil })
+	h.install("whole")
+	h.boot()
+
+	h.write("policy", "half")
+	h.boot()
+	result := h.call("touch")
+	require.NotNil(t, result.Error)
+	assert.Contains(t, result.Error.Message, "its part rules is failed")
+
+	h.write("policy", "less")
+	h.boot()
+	assert.False(t, h.call("touch").IsError, "all of it runs")
+	h.write("policy", "half")
+	h.boot()
+	assert.False(t, h.call("touch").IsError, "the part that fails no longer checked anything")
+}

@@ -18,9 +18,10 @@ import (
 
 // gate is what is known of a gate without loading it.
 type gate struct {
-	Name    string `json:"name"`
-	Layer   string `json:"layer"`
-	Listens bool   `json:"listens,omitempty"` // if not, it is a gate by being required
+	Name  string `json:"name"`
+	Layer string `json:"layer"`
+	// Checks counts its listeners and guards. With none, it is a gate by being required.
+	Checks int `json:"checks,omitempty"`
 }
 
 // memory holds the gates of a profile by row id, and keeps them between runs.

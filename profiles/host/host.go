@@ -39,9 +39,13 @@ func Start(ctx context.Context, options Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Settings may name a private server, which the defaults must not stand in for.
-	if row, _ := h.Loader.Inspect("settings"); row.State == loader.Failed {
-		return nil, errors.Join(fmt.Errorf("not started, as the settings cannot be read: %s", row.Cause), h.Close(ctx))
+	for _, vital := range [][2]string{
+		{"settings", "the settings cannot be read"}, // they may name a private server, which the defaults must not stand in for
+		{"host-gates", "the row host-gates has failed, without which a broken gate would let calls through"},
+	} {
+		if row, _ := h.Loader.Inspect(vital[0]); row.State == loader.Failed {
+			return nil, errors.Join(fmt.Errorf("not started, as %s: %s", vital[1], row.Cause), h.Close(ctx))
+		}
 	}
 	h.warnOfWastedRows(ctx)
 	return h, nil
