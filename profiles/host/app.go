@@ -71,7 +71,7 @@ func (h *Host) Serve(ctx context.Context) (code int, err error) {
 func (h *Host) idle(ctx context.Context) error {
 	if !h.argsRead.Load() {
 		none := fmt.Sprintf("no application is running in profile %q", h.Launch.Profile)
-		if len(h.args) > 0 || slices.Contains([]string{"acp", "headless", "sdk", profile.Terminal, "web"}, h.Launch.Profile) {
+		if len(h.args) > 0 || slices.Contains(profile.Shipped(), h.Launch.Profile) {
 			return fmt.Errorf("%s; dsh doctor --profile %s lists its rows", none, h.Launch.Profile)
 		}
 		h.Root.Logger().Info(none + "; its plugins run until you interrupt them")

@@ -12,7 +12,6 @@ import (
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/js"
-	"dsh.local/runtime/js/bundle"
 	"dsh.local/runtime/js/hostpkg"
 	"dsh.local/runtime/loader"
 	"dsh.local/runtime/loader/patch"
@@ -51,7 +50,7 @@ func (s jsSource) Prepare(ctx context.Context, r loader.Request) (*loader.Code, 
 // familyOf returns the entry points that a package's own bundle mounts, and the
 // file that says so. The loader reports whatever is wrong with that file.
 func familyOf(r loader.Request) (family, files []string) {
-	name, _ := bundle.SplitPackage(r.Name)
+	name, _ := hostpkg.Split(r.Name)
 	manifest, err := profile.ReadManifest(filepath.Join(r.Dir, "node_modules", name))
 	if err != nil || manifest.BundlePatch() == "" {
 		return nil, nil
@@ -59,7 +58,7 @@ func familyOf(r loader.Request) (family, files []string) {
 	text, _ := textfile.Read(manifest.BundlePatch())
 	layer, _ := patch.Parse(name, text)
 	for _, row := range patch.Compose([]patch.Layer{layer}, nil).Rows {
-		if owner, _ := bundle.SplitPackage(row.Name); owner == name && !slices.Contains(family, row.Name) {
+		if owner, _ := hostpkg.Split(row.Name); owner == name && !slices.Contains(family, row.Name) {
 			family = append(family, row.Name)
 		}
 	}

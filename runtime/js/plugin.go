@@ -13,8 +13,8 @@ import (
 	"github.com/dop251/goja"
 
 	"dsh.local/runtime/cordis"
-	"dsh.local/runtime/js/bundle"
 	"dsh.local/runtime/js/facade"
+	"dsh.local/runtime/js/hostpkg"
 	"dsh.local/runtime/suggest"
 )
 
@@ -75,7 +75,7 @@ type familyCode struct {
 }
 
 func (h *Host) compileFamily(request Request, entry int) (*Source, error) {
-	owner, _ := bundle.SplitPackage(request.Specifier)
+	owner, _ := hostpkg.Split(request.Specifier)
 	held, _ := h.familyCode.LoadOrStore(owner, &familyCode{})
 	code := held.(*familyCode)
 	code.mu.Lock()

@@ -1,4 +1,4 @@
-// Package suggest finds the name that a mistyped one was meant to be.
+// Package suggest finds what a mistake was meant to be, for error messages.
 package suggest
 
 import (

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"dsh.local/runtime/suggest"
 )
 
 // Data returns a struct or a map as a mapping of JSON data, sharing nothing with it.
@@ -39,12 +41,8 @@ func parse(text []byte) (*yaml.Node, map[string]any, error) {
 	case errors.Is(err, io.EOF): // nothing, or only comments
 		comments := strings.TrimSpace(string(text))
 		return &yaml.Node{Kind: yaml.DocumentNode, HeadComment: comments, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}, map[string]any{}, nil
-	case err != nil && bytes.Contains(text, []byte("\n\t")):
-		return nil, nil, fmt.Errorf("%w; indent with spaces, not tabs", err)
-	case err != nil && bytes.Contains(text, []byte("\u00a0")):
-		return nil, nil, fmt.Errorf("%w; the file has no-break spaces, which YAML does not take for spaces", err)
 	case err != nil:
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("%w%s", err, suggest.YAML(text))
 	}
 	var more any
 	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"dsh.local/runtime/js/hostpkg"
 )
 
 // cacheVersion changes with the file's format, the build options or esbuild.
@@ -24,7 +26,7 @@ func (b *Bundler) cachePath(dir string, specifiers []string) string {
 	// A link that has been pointed elsewhere is another entry, whatever it holds.
 	specifier := fromURL(specifiers[0])
 	target := filepath.Join(dir, specifier)
-	if name, _ := SplitPackage(specifier); !isPath(specifier) {
+	if name, _ := hostpkg.Split(specifier); !isPath(specifier) {
 		target = filepath.Join(dir, "node_modules", name)
 	} else if filepath.IsAbs(specifier) {
 		target = specifier

@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"dsh.local/runtime/js/hostpkg"
 )
 
 const (
@@ -119,7 +121,7 @@ func (g *graph) find(args api.OnResolveArgs) string {
 		return found
 	}
 
-	name, subpath := SplitPackage(specifier)
+	name, subpath := hostpkg.Split(specifier)
 	for _, manifest := range manifestsOf(args.ResolveDir, name) {
 		data := g.consult(manifest)
 		if data == nil {

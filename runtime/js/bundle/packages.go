@@ -30,20 +30,10 @@ func fromURL(specifier string) string {
 	return filepath.FromSlash(u.Path)
 }
 
-// SplitPackage splits "@scope/name/sub" into "@scope/name" and "./sub".
-func SplitPackage(specifier string) (name, subpath string) {
-	parts := strings.Split(specifier, "/")
-	n := 1
-	if strings.HasPrefix(specifier, "@") && len(parts) > 1 {
-		n = 2
-	}
-	return strings.Join(parts[:n], "/"), strings.Join(append([]string{"."}, parts[n:]...), "/")
-}
-
 // fallbackFor returns the folder that supplies what a plugin's own folders do
 // not. A linked plugin's files are outside dir, and its dependencies inside.
 func fallbackFor(dir, specifier string) string {
-	name, _ := SplitPackage(specifier)
+	name, _ := hostpkg.Split(specifier)
 	if side := filepath.Join(dir, hostpkg.SideDir, name); !isPath(specifier) && isDir(side) {
 		return side
 	}

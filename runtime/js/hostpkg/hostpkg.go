@@ -2,6 +2,8 @@
 // without linking the JS engine.
 package hostpkg
 
+import "strings"
+
 // Package is something that JS plugins import and that always resolves to the
 // host's one copy, whatever they have installed. It is evaluated on first use.
 type Package struct {
@@ -32,3 +34,13 @@ const SideDir = ".dsh-plugins"
 // On first use from JS, the function that JSHalf names is called with the bridged
 // service, and adds to it.
 type Dressed interface{ JSHalf() Service }
+
+// Split splits "@scope/name/sub" into "@scope/name" and "./sub".
+func Split(specifier string) (name, subpath string) {
+	parts := strings.Split(specifier, "/")
+	n := 1
+	if strings.HasPrefix(specifier, "@") && len(parts) > 1 {
+		n = 2
+	}
+	return strings.Join(parts[:n], "/"), strings.Join(append([]string{"."}, parts[n:]...), "/")
+}

@@ -213,7 +213,11 @@ func (c *composer) change(row *Row, item *yaml.Node) {
 }
 
 func (c *composer) checkKeys(written *yaml.Node) {
-	for key := range pairs(written) {
+	for key, value := range pairs(written) {
+		isSwitch := key.Value == "disabled" || key.Value == "required"
+		if isSwitch && value.Tag == "!!str" && slices.Contains([]string{"no", "off", "false"}, strings.ToLower(value.Value)) {
+			c.warn(value, "%s: %q is text, which counts as true; write false, without quotes", key.Value, value.Value)
+		}
 		if !slices.Contains(rowKeys(), key.Value) {
 			hint := cmp.Or(suggest.Hint(key.Value, rowKeys()), `; a plugin's settings go under "config"`)
 			c.note(key, "%q is no key of a row, and is ignored%s", key.Value, hint)

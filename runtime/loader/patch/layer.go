@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"dsh.local/runtime/suggest"
 )
 
 // Layer is one list of patches.
@@ -37,7 +39,7 @@ func Parse(name string, text []byte) (Layer, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return layer, nil
 		} else if err != nil {
-			return layer, fmt.Errorf("%s: %s%s", name, strings.TrimPrefix(err.Error(), "yaml: "), pasteHint(text))
+			return layer, fmt.Errorf("%s: %s%s", name, strings.TrimPrefix(err.Error(), "yaml: "), suggest.YAML(text))
 		}
 		list, err := normalize(document.Content[0], &budget, 0)
 		if err != nil {
@@ -54,19 +56,6 @@ func Parse(name string, text []byte) (Layer, error) {
 			}
 		}
 	}
-}
-
-// pasteHint points at what comes along when YAML is copied from a page.
-func pasteHint(text []byte) string {
-	for i, line := range strings.Split(string(text), "\n") {
-		switch {
-		case strings.HasPrefix(line, "```"):
-			return fmt.Sprintf("; remove the Markdown fence on line %d", i+1)
-		case strings.Contains(line, "\u00a0"):
-			return fmt.Sprintf("; line %d has a no-break space, which YAML does not take for a space", i+1)
-		}
-	}
-	return ""
 }
 
 // withoutEmptyList blanks the "[]" that upstream puts in a new patch file, under

@@ -70,6 +70,7 @@ func TestPatches(t *testing.T) {
 		"a mistyped key":     {"- {id: inner, disable: true}", unchanged, `did you mean "disabled"?`},
 		"a mistyped insert":  {"- inserts: [{id: a, name: a}]", unchanged, `did you mean "insert"?`},
 		"a row, not a patch": {"- {id: new, name: a}", unchanged, `a new row goes under "- insert:"`},
+		"no, which is text":  {"- {id: inner, disabled: no}", unchanged + "!", "counts as true; write false"},
 		"the wrong name":     {"- {id: inner, name: y, disabled: true}", unchanged, "is x, not y"},
 		"into a plain row":   {"- {id: inner, insert: [{id: a, name: a}]}", unchanged, "no group"},
 	} {
@@ -120,7 +121,7 @@ func TestATextThatIsNoLayerIsRefusedWithItsLine(t *testing.T) {
 		"id: a":                     "line 1: expected a list",
 		"- a":                       "line 1: expected an item",
 		"- id: a\n  id: b":          `line 2: the key "id" is given twice`,
-		"- id: a\n\tconfig: 1":      "line 2",
+		"- id: a\n\tconfig: 1":      "on line 2, indent with spaces",
 		"```yaml\n- id: a\n```":     "Markdown fence on line 1",
 		"- id:\u00a0a\n  config: 1": "line 1 has a no-break space",
 		"- config: !js a":           "unknown tag !js",

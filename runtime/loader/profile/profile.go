@@ -75,17 +75,19 @@ func Open(home, name string) (*Profile, error) {
 	if err != nil || p.Exists() {
 		return p, err
 	}
-	templates := []string{"acp", "headless", "sdk", Terminal, "web"}
-	if slices.Contains(templates, name) {
+	if slices.Contains(Shipped(), name) {
 		return p, p.Init(Template(name))
 	}
 	names, _ := List(home)
-	hint := suggest.Hint(name, append(names, templates...))
+	hint := suggest.Hint(name, append(names, Shipped()...))
 	if hint == "" {
 		hint = fmt.Sprintf("; make it with `dsh profile create %s`", name)
 	}
 	return nil, fmt.Errorf("%w: %q%s", ErrNotFound, name, hint)
 }
+
+// Shipped returns the names of the profiles that are made on first use.
+func Shipped() []string { return []string{"acp", "headless", "sdk", Terminal, "web"} }
 
 // Template returns the bundles that a new profile starts with. One that is not
 // shipped gets those of headless, so that it can run a task.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"dsh.local/runtime/js/hostpkg"
 	"dsh.local/runtime/loader/patch"
 )
 
@@ -90,7 +91,8 @@ func (s Stack) Resolve(name string, layer *patch.Layer) (base string, candidates
 		return bases[0], nil
 	}
 	if !strings.HasPrefix(name, ".") {
-		name = filepath.Join("node_modules", packageOf(name), manifestFile)
+		owner, _ := hostpkg.Split(name)
+		name = filepath.Join("node_modules", owner, manifestFile)
 	}
 	for _, base := range bases {
 		path := filepath.Join(base, name)
@@ -100,15 +102,6 @@ func (s Stack) Resolve(name string, layer *patch.Layer) (base string, candidates
 		candidates = append(candidates, path)
 	}
 	return bases[0], candidates
-}
-
-// packageOf cuts the subpath from a name such as "@scope/package/subpath".
-func packageOf(name string) string {
-	parts, keep := strings.Split(name, "/"), 1
-	if strings.HasPrefix(name, "@") {
-		keep = min(2, len(parts))
-	}
-	return filepath.Join(parts[:keep]...)
 }
 
 // Read composes the stack as it is now, with extra layers on top. After the
