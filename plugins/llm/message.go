@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+
+	"dsh.local/runtime/cordis"
 )
 
 // Roles of a message.
@@ -17,6 +19,7 @@ const (
 // Message is one entry of a conversation. It is shared by pointer and never
 // changed, so an adapter may cache its encoding.
 type Message struct {
+	cordis.Constant
 	ID      string  `json:"id"`
 	Role    string  `json:"role"`
 	Content []Block `json:"content"`

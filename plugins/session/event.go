@@ -13,6 +13,7 @@ import (
 
 // Event is one line of a log. It is shared by pointer and never changed.
 type Event struct {
+	cordis.Constant
 	Type string `json:"type"`
 	Seq  int    `json:"seq"`
 	Time int64  `json:"time"` // in Unix milliseconds

@@ -37,6 +37,14 @@ type Editable struct{}
 // IsEditable marks the type for bridges.
 func (Editable) IsEditable() {}
 
+// Constant is embedded in a struct that never changes once a pointer to it is
+// shared. In a list, JS gets it frozen and as the same object each time, so a list
+// that grows costs only what it gains.
+type Constant struct{}
+
+// IsConstant marks the type for bridges.
+func (Constant) IsConstant() {}
+
 // Opaque is a value that Go only hands on, so it comes back to the language
 // that it came from as itself, even if it is a promise or a function.
 type Opaque struct{ Value any }

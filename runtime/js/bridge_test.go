@@ -76,12 +76,13 @@ func TestRegistrationsBelongToTheCallingContext(t *testing.T) {
 
 func TestAGrowingListIsConvertedOnce(t *testing.T) {
 	f := newFixture(t)
-	f.shop.till.receipts = []*basket{{}}
-	stocked.On(f.root, func(context.Context, string) { f.shop.till.receipts = append(f.shop.till.receipts, &basket{}) })
+	f.shop.till.receipts = []*receipt{{}}
+	stocked.On(f.root, func(context.Context, string) { f.shop.till.receipts = append(f.shop.till.receipts, &receipt{}) })
 	f.run("subject", `const till = ctx.shop.till(), before = till.receipts, same = before === till.receipts
 		ctx.shop.stock({ name: 'tea' })
-		report(same, Object.isFrozen(before), before.length, till.receipts.length, till.receipts[0] === before[0])`)
-	assert.JSONEq(t, `[true,true,1,2,true]`, f.report())
+		report(same, Object.isFrozen(before), before.length, till.receipts.length, till.receipts[0] === before[0],
+			till.copies().of[0] === before[0], Object.isFrozen(before[0].items))`)
+	assert.JSONEq(t, `[true,true,1,2,true,true,true]`, f.report())
 }
 
 func TestWaterfallMixesGoAndJS(t *testing.T) {

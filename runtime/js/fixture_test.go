@@ -56,17 +56,27 @@ type order struct {
 
 type till interface {
 	Total() int
-	Receipts() []*basket
+	Receipts() []*receipt
+	Copies(ctx cordis.Inline) struct{ Of []*receipt }
 }
 
 type goTill struct {
 	cordis.Identity
-	receipts []*basket
+	receipts []*receipt
 }
 
-func (t *goTill) Receipts() []*basket { return t.receipts }
+func (t *goTill) Receipts() []*receipt { return t.receipts }
+
+func (t *goTill) Copies(cordis.Inline) struct{ Of []*receipt } {
+	return struct{ Of []*receipt }{t.receipts}
+}
 
 func (*goTill) Total() int { return 7 }
+
+type receipt struct {
+	cordis.Constant
+	Items []string
+}
 
 type basket struct {
 	cordis.Editable

@@ -25,6 +25,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"dsh.local/runtime/cordis"
@@ -54,9 +55,19 @@ type Struct struct {
 	Effect []int
 }
 
-// StructOf describes the struct type t.
-func StructOf(t reflect.Type) Struct {
-	var s Struct
+var structs sync.Map // a cache, from a type to its *Struct
+
+// StructOf describes the struct type t. The result is shared, and must not be changed.
+func StructOf(t reflect.Type) *Struct {
+	known, ok := structs.Load(t)
+	if !ok {
+		known, _ = structs.LoadOrStore(t, describeStruct(t))
+	}
+	return known.(*Struct)
+}
+
+func describeStruct(t reflect.Type) *Struct {
+	s := &Struct{}
 	for _, f := range reflect.VisibleFields(t) {
 		s.Spread = s.Spread || f.Type == reflect.TypeFor[cordis.Spread]()
 		s.Signal = s.Signal || f.Type == reflect.TypeFor[cordis.Signal]()
@@ -189,6 +200,11 @@ func IsPromise(t reflect.Type) bool {
 // IsEditable reports whether t points to a struct that is [cordis.Editable].
 func IsEditable(t reflect.Type) bool {
 	return t.Kind() == reflect.Pointer && t.Implements(reflect.TypeFor[interface{ IsEditable() }]())
+}
+
+// IsConstant reports whether t points to a struct that is [cordis.Constant].
+func IsConstant(t reflect.Type) bool {
+	return t.Kind() == reflect.Pointer && t.Implements(reflect.TypeFor[interface{ IsConstant() }]())
 }
 
 // StreamOf returns T if t is iter.Seq2[T, error], and otherwise nil.

@@ -14,7 +14,6 @@ import (
 
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/js/engine"
-	"dsh.local/runtime/shape"
 )
 
 // maxDepth bounds nesting, which also ends the walk of a circular value.
@@ -28,8 +27,9 @@ type Bridge struct {
 	e        *engine.Engine
 	vm       *goja.Runtime
 	adapters map[reflect.Type]adapter
-	structs  map[reflect.Type]*shape.Struct
 	signals  map[*goja.Object]*signal // of the arguments of calls in flight
+
+	constants *constants
 
 	freeze, stringify, bytes goja.Value
 }
@@ -43,12 +43,12 @@ type adapter struct {
 func New(e *engine.Engine) *Bridge {
 	json := e.VM.Get("JSON").ToObject(e.VM)
 	b := &Bridge{
-		Caller:   func(goja.Value) *cordis.Context { return e.Realm().Plugin() },
-		e:        e,
-		vm:       e.VM,
-		adapters: map[reflect.Type]adapter{},
-		structs:  map[reflect.Type]*shape.Struct{},
-		signals:  map[*goja.Object]*signal{},
+		Caller:    func(goja.Value) *cordis.Context { return e.Realm().Plugin() },
+		e:         e,
+		vm:        e.VM,
+		adapters:  map[reflect.Type]adapter{},
+		signals:   map[*goja.Object]*signal{},
+		constants: &constants{twins: map[uintptr]twin{}},
 
 		freeze: e.VM.Get("Object").ToObject(e.VM).Get("freeze"), stringify: json.Get("stringify"), bytes: e.VM.Get("Uint8Array"),
 	}
@@ -87,15 +87,6 @@ func From[T any](b *Bridge, v goja.Value) T {
 
 // disposer shows an effect as the function that undoes it.
 func (b *Bridge) disposer(effect *cordis.Effect) goja.Value { return To(b, effect.Dispose) }
-
-func (b *Bridge) structOf(t reflect.Type) *shape.Struct {
-	s := b.structs[t]
-	if s == nil {
-		s = new(shape.StructOf(t))
-		b.structs[t] = s
-	}
-	return s
-}
 
 func must(err error) {
 	if err != nil {

@@ -158,7 +158,7 @@ func (b *Bridge) convertArguments(ctx context.Context, in *invocation) []goja.Va
 	in.values = make([]goja.Value, len(in.args), len(in.args)+1)
 	for i, arg := range in.args {
 		in.values[i] = b.ToJS(arg)
-		if object, ok := in.values[i].(*goja.Object); ok && b.hasSignal(arg) {
+		if object, ok := in.values[i].(*goja.Object); ok && hasSignal(arg) {
 			in.atEnd(b.attachSignal(ctx, object))
 		}
 		if arg.Type() == reflect.TypeFor[cordis.Signal]() {

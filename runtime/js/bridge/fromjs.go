@@ -183,7 +183,7 @@ func (d *decoder) asObject(v goja.Value) *goja.Object {
 
 func (d *decoder) object(v goja.Value, out reflect.Value) {
 	object := d.asObject(v)
-	for _, f := range d.structOf(out.Type()).Fields {
+	for _, f := range shape.StructOf(out.Type()).Fields {
 		value := object.Get(f.Name)
 		if f.Bare && object.ClassName() == "Array" {
 			value = object

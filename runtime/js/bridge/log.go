@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"reflect"
-	"unsafe"
 
 	"github.com/dop251/goja"
 
@@ -13,12 +12,11 @@ import (
 // A shorter one is a real frozen array, which Object.freeze also accepts.
 const lazyFrom = 1000
 
-// log converts a handle's property that is a list of pointers, and the parts of
-// it that the handle's methods return. Neither a list that was handed out nor
-// what it points to ever changes, so each item is converted once.
+// log converts a handle's property that is a list of constants, and the parts of
+// it that the handle's methods return. A list that was handed out never changes,
+// so reading the property again costs nothing.
 type log struct {
 	b     *Bridge
-	items map[unsafe.Pointer]goja.Value
 	last  reflect.Value // the list that array stands for
 	array goja.Value
 }
@@ -28,8 +26,8 @@ func (b *Bridge) logsOf(handle reflect.Value) map[reflect.Type]*log {
 	logs := map[reflect.Type]*log{}
 	for _, method := range handle.Methods() {
 		f := shape.FuncOf(method.Type())
-		if f.IsProperty() && f.Result.Kind() == reflect.Slice && f.Result.Elem().Kind() == reflect.Pointer {
-			logs[f.Result] = &log{b: b, items: map[unsafe.Pointer]goja.Value{}}
+		if f.IsProperty() && f.Result.Kind() == reflect.Slice && shape.IsConstant(f.Result.Elem()) {
+			logs[f.Result] = &log{b: b}
 		}
 	}
 	return logs
@@ -69,11 +67,5 @@ func (v logView) Get(i int) goja.Value {
 	if i < 0 || i >= v.list.Len() {
 		return nil
 	}
-	pointer := v.list.Index(i)
-	item := v.items[pointer.UnsafePointer()]
-	if item == nil {
-		item = v.b.ToJS(pointer)
-		v.items[pointer.UnsafePointer()] = item
-	}
-	return item
+	return v.b.constant(v.list.Index(i))
 }

@@ -8,6 +8,7 @@ import (
 
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/js/engine"
+	"dsh.local/runtime/shape"
 )
 
 // signal is the cancellation of one call into JS. Few plugins read it, so the
@@ -27,9 +28,9 @@ func (s *signal) unwatch() {
 }
 
 // hasSignal reports whether v is, or points to, a struct with a [cordis.Signal].
-func (b *Bridge) hasSignal(v reflect.Value) bool {
+func hasSignal(v reflect.Value) bool {
 	v = reflect.Indirect(v)
-	return v.Kind() == reflect.Struct && b.structOf(v.Type()).Signal
+	return v.Kind() == reflect.Struct && shape.StructOf(v.Type()).Signal
 }
 
 // defineSignal gives object its property "signal". It is enumerable, so that

@@ -101,17 +101,17 @@ func (b *Bridge) scalar(v reflect.Value) goja.Value {
 }
 
 func (b *Bridge) viaJSON(v any) goja.Value {
-	data, raw := v.(json.RawMessage)
-	if !raw {
-		var err error
-		data, err = json.Marshal(v)
-		b.e.Throw(err)
+	marshal := func() ([]byte, error) { return json.Marshal(v) }
+	if own, ok := v.(json.Marshaler); ok {
+		marshal = own.MarshalJSON // json.Marshal would only check what is about to be parsed
 	}
+	data, err := marshal()
+	b.e.Throw(err)
 	return b.e.ParseJSON(data)
 }
 
 func (b *Bridge) object(v reflect.Value, depth int) *goja.Object {
-	object, s := b.vm.NewObject(), b.structOf(v.Type())
+	object, s := b.vm.NewObject(), shape.StructOf(v.Type())
 	if s.Effect != nil {
 		object = b.toJS(v.FieldByIndex(s.Effect), depth).ToObject(b.vm)
 	}
@@ -166,9 +166,13 @@ func (b *Bridge) list(v reflect.Value, depth int) goja.Value {
 	if v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8 {
 		return b.e.Construct(b.bytes, b.vm.ToValue(b.vm.NewArrayBuffer(slices.Clone(v.Bytes()))))
 	}
-	items := make([]any, v.Len())
+	items, constant := make([]any, v.Len()), shape.IsConstant(v.Type().Elem())
 	for i := range items {
-		items[i] = b.element(v.Index(i), depth)
+		if constant {
+			items[i] = b.constant(v.Index(i))
+		} else {
+			items[i] = b.element(v.Index(i), depth)
+		}
 	}
 	return b.vm.NewArray(items...)
 }

@@ -45,7 +45,7 @@ type Engine struct {
 	ticks      []func()
 	rejections []rejection
 	modules    map[string]*module
-	trampoline goja.Callable
+	trampoline func(func())
 	subject    subject
 	intrinsics
 }
@@ -73,7 +73,7 @@ func New(log *slog.Logger) *Engine {
 		panic(err) // the script is a constant
 	}
 	part := parts.(*goja.Object).GetIdx
-	e.trampoline, _ = goja.AssertFunction(part(0))
+	e.trampoline = e.newTrampoline(part(0))
 	e.intrinsics = intrinsics{part(1), part(2), part(3), part(4), part(5), part(6), part(7), part(8)}
 	e.installLimits()
 	e.installJSON()

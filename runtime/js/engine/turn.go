@@ -107,15 +107,28 @@ func (e *Engine) turn(ctx context.Context, t *Task, fn func()) error {
 	defer e.watchdog.disarm()
 
 	err := ErrStuck
-	// The trampoline can only fail by an interrupt that comes after the work.
-	_, _ = e.trampoline(nil, e.Func(func(goja.FunctionCall) goja.Value {
+	e.trampoline(func() {
 		e.task = t
 		err = e.guard(t.realm, fn)
 		e.drain(t.realm)
-		return nil
-	}))
+	})
 	e.task, e.subject = nil, subject{}
 	return err
+}
+
+// newTrampoline returns what runs Go with a JS frame below it. bounce is f => f().
+func (e *Engine) newTrampoline(bounce goja.Value) func(func()) {
+	var work func()
+	call, _ := goja.AssertFunction(bounce)
+	land := e.Func(func(goja.FunctionCall) goja.Value {
+		work()
+		return nil
+	})
+	return func(fn func()) {
+		work = fn
+		_, _ = call(nil, land) // it can only fail by an interrupt that comes after the work
+		work = nil
+	}
 }
 
 func (e *Engine) drain(entered *Realm) {
