@@ -4,10 +4,9 @@ package loader
 
 import (
 	"context"
-	"encoding/json"
-
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/shape"
+	"encoding/json"
 )
 
 func init() {
