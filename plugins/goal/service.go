@@ -16,6 +16,8 @@ import (
 	"dsh.local/runtime/cordis"
 )
 
+const maxObjective = 256 << 10
+
 // Config is the config of [Plugin].
 type Config struct {
 	DefaultMaxGoalRounds int `json:"defaultMaxGoalRounds"`
@@ -78,6 +80,8 @@ func (spec Spec) applyTo(goal *View) error {
 	switch {
 	case goal.Objective == "":
 		return cordis.Errorf(CodeObjective, "a goal needs an objective")
+	case len(goal.Objective) > maxObjective:
+		return cordis.Errorf(CodeObjective, "an objective may have %d KiB, since every round repeats it; put the rest in a file", maxObjective>>10)
 	case goal.MaxGoalRounds < 1 || goal.MaxTokens < 0:
 		return cordis.Errorf(CodeRounds, "a budget of rounds or tokens must be at least 1")
 	}

@@ -26,12 +26,13 @@ type ToolConfig struct {
 var Tools = cordis.Define("tool-goal", func(c *cordis.Context, config ToolConfig) error {
 	t := &toolset{config: config, goals: Key.Get(c), agents: agent.Key.Get(c)}
 	get := tools.Define(getTool, "Read the current goal.", t.get)
-	get.ReadOnly = true
+	update := tools.Define(updateTool, "Change the current goal. Complete it only once you have checked that it is met.", t.update,
+		tools.Enum("action", "edit", "pause", "resume", "complete", "blocked"))
+	get.ReadOnly, update.Confined = true, true
 	for _, tool := range []*tools.Tool{
 		tools.Define("create_goal", "Set a goal that you then get further turns for, until it is met. Only for long work that the user asked for.", t.create),
 		get,
-		tools.Define(updateTool, "Change the current goal. Complete it only once you have checked that it is met.", t.update,
-			tools.Enum("action", "edit", "pause", "resume", "complete", "blocked")),
+		update,
 	} {
 		if _, err := tools.Key.Get(c).Register(c, tool); err != nil {
 			return err

@@ -48,12 +48,8 @@ const guidance = "Plan mode is on: until the user approves a plan you can change
 
 const refusal = "plan mode is on, so nothing may be changed; present your plan with exit_plan_mode"
 
-// harmless tools only read, or act through the sandbox or the pipeline, which
-// hold them to reading.
-var harmless = []string{
-	exitTool, "bash", "str_replace_editor", "job_output", "job_list", "job_kill", "run_code", "update_goal",
-	"subagent", "subagent_fork", "delegate_agent", "send_message", "interrupt_agent", "list_agents", "report", "structured_output",
-}
+// delegating tools start subagents or talk to them, and those plan too.
+var delegating = []string{"subagent", "subagent_fork", "delegate_agent", "send_message", "interrupt_agent", "report"}
 
 // Plugin provides the service, /plan and exit_plan_mode.
 var Plugin = cordis.Define("plan-mode", func(c *cordis.Context, config Config) error {
@@ -113,10 +109,10 @@ func (p *planner) Set(ctx cordis.Inline, a agent.Agent, active bool) (string, er
 }
 
 func (p *planner) guard(_ cordis.Inline, call *tools.Call) (string, error) {
-	if !p.Get(call.Agent).Active || slices.Contains(harmless, call.Name) || slices.Contains(p.config.AllowTools, call.Name) {
+	if !p.Get(call.Agent).Active || slices.Contains(delegating, call.Name) || slices.Contains(p.config.AllowTools, call.Name) {
 		return "", nil
 	}
-	if tool := p.tools.Get(call.Name, call.Agent); tool == nil || tool.ReadOnly {
+	if tool := p.tools.Get(call.Name, call.Agent); tool == nil || tool.ReadOnly || tool.Confined {
 		return "", nil
 	}
 	return refusal, nil

@@ -30,7 +30,7 @@ func newHost(t *testing.T) (*agenttest.Host, plan.Service) {
 		h.Mount(plugin, nil)
 	}
 	h.Mount(plan.Plugin, plan.Config{AllowTools: []string{"lookup"}})
-	for _, name := range []string{"deploy", "lookup"} {
+	for _, name := range []string{"deploy", "lookup", "bash"} {
 		h.Register(tools.Define(name, "", func(context.Context, struct{}, *tools.Call) (string, error) { return "ran", nil }))
 	}
 	service, _ := plan.Key.Lookup(h.Root)
@@ -57,6 +57,7 @@ func TestNothingIsWrittenWhilePlanning(t *testing.T) {
 	create["sandbox_permissions"], create["justification"] = sandbox.FullAccess, "please"
 	assert.True(t, h.Call("str_replace_editor", create).IsError)
 	assert.True(t, h.Call("deploy", nil).IsError)
+	assert.True(t, h.Call("bash", nil).IsError, "a plugin's own shell is in no sandbox")
 	assert.False(t, h.Call("lookup", nil).IsError)
 
 	child := h.Create(agent.CreateOptions{Meta: session.Meta{ParentSession: h.Agent().ID(), DelegationDepth: 1}}).Agent

@@ -14,10 +14,7 @@ import (
 	"dsh.local/runtime/cordis"
 )
 
-const (
-	exitTool = "exit_plan_mode"
-	approve  = "Approve"
-)
+const approve = "Approve"
 
 var errNobody = errors.New("nobody can review the plan in this run; give it as your answer, and the user will leave plan mode with /plan off")
 
@@ -34,7 +31,9 @@ func (verdict) Text() string {
 }
 
 func (p *planner) tool() *tools.Tool {
-	return tools.Define(exitTool, "In plan mode, ask the user to approve your plan.", p.exit)
+	tool := tools.Define("exit_plan_mode", "In plan mode, ask the user to approve your plan.", p.exit)
+	tool.Confined = true
+	return tool
 }
 
 func (p *planner) exit(ctx context.Context, args exitArgs, call *tools.Call) (verdict, error) {

@@ -12,16 +12,11 @@ type askArgs struct {
 	Questions []struct {
 		ID          string   `json:"id"`
 		Question    string   `json:"question"`
-		Header      string   `json:"header"`
-		Options     []Option `json:"options"`
-		MultiSelect bool     `json:"multi_select"`
+		Header      string   `json:"header,omitempty"`
+		Options     []Option `json:"options,omitempty"`
+		MultiSelect bool     `json:"multi_select,omitempty"`
 	} `json:"questions"`
 }
-
-const askParameters = `{"type":"object","required":["questions"],"properties":{"questions":{"type":"array","items":` +
-	`{"type":"object","required":["id","question"],"properties":{"id":{"type":"string"},"question":{"type":"string"},` +
-	`"header":{"type":"string"},"multi_select":{"type":"boolean"},"options":{"type":"array","items":` +
-	`{"type":"object","required":["label"],"properties":{"label":{"type":"string"},"description":{"type":"string"}}}}}}}}}`
 
 // Tool adds the tool ask_user_question.
 var Tool = cordis.Define("tool-ask-user", func(c *cordis.Context, _ cordis.NoConfig) error {
@@ -38,7 +33,7 @@ var Tool = cordis.Define("tool-ask-user", func(c *cordis.Context, _ cordis.NoCon
 		return reply, err
 	}
 	tool := tools.Define("ask_user_question", "Ask the user for a choice or a fact that you cannot find out yourself, and wait for the answer.", ask)
-	tool.Parameters, tool.ReadOnly, tool.Yields = []byte(askParameters), true, true
+	tool.ReadOnly, tool.Yields = true, true
 	_, err := tools.Key.Get(c).Register(c, tool)
 	return err
 }, cordis.Inject(tools.Key, Key))

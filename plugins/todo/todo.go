@@ -24,12 +24,12 @@ var Written = session.Type[List]{Name: "todo/write"}
 
 // List is all of an agent's tasks.
 type List struct {
-	Todos []Item `json:"todos"`
+	Todos []Item `json:"todos" jsonschema:"Every task, finished ones included."`
 }
 
 // Item is one task.
 type Item struct {
-	Content string `json:"content"`
+	Content string `json:"content" jsonschema:"The task, in one line."`
 	Status  string `json:"status"`
 }
 
@@ -41,10 +41,8 @@ type Config struct {
 // Defaults allows that.
 func (c *Config) Defaults() { c.AllowParallelInProgress = true }
 
-const parameters = `{"type":"object","required":["todos"],"properties":{"todos":{"type":"array",` +
-	`"description":"Every task, finished ones included.","items":{"type":"object","required":["content","status"],"properties":{` +
-	`"content":{"type":"string","description":"The task, in one line."},` +
-	`"status":{"type":"string","enum":["pending","in_progress","completed"]}}}}}}`
+// maxItems is far more tasks than an interface could show.
+const maxItems = 1000
 
 // Plugin adds the tool todo_write.
 var Plugin = cordis.Define("tool-todo", func(c *cordis.Context, config Config) error {
@@ -53,8 +51,8 @@ var Plugin = cordis.Define("tool-todo", func(c *cordis.Context, config Config) e
 	if !config.AllowParallelInProgress {
 		description += " Only one task may be in progress."
 	}
-	tool := tools.Define("todo_write", description, config.write)
-	tool.Parameters, tool.ReadOnly = []byte(parameters), true
+	tool := tools.Define("todo_write", description, config.write, tools.Enum("todos.status", Pending, InProgress, Completed))
+	tool.ReadOnly = true
 	_, err := tools.Key.Get(c).Register(c, tool)
 	return err
 }, cordis.Inject(tools.Key))
@@ -74,6 +72,9 @@ func (s summary) Text() string {
 
 func (c Config) write(ctx context.Context, list List, call *tools.Call) (summary, error) {
 	s, seen := summary{List: list}, map[string]bool{}
+	if len(s.Todos) > maxItems {
+		return s, fmt.Errorf("a list may have %d tasks; group them", maxItems)
+	}
 	for i := range s.Todos {
 		item := &s.Todos[i]
 		if item.Content = strings.TrimSpace(item.Content); item.Content == "" {

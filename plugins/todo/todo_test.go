@@ -1,6 +1,7 @@
 package todo_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,5 +24,6 @@ func TestOnlyASoundListIsLogged(t *testing.T) {
 	assert.Contains(t, write(item("a", todo.Pending), item("a", todo.Completed)), "twice")
 	assert.Contains(t, write(item("a", todo.InProgress), item("b", todo.InProgress)), "only one")
 	assert.Contains(t, write(item("a", "done")), "status")
+	assert.Contains(t, write(slices.Repeat([]todo.Item{item("a", todo.Pending)}, 1001)...), "may have 1000 tasks")
 	assert.Equal(t, []todo.List{{Todos: []todo.Item{item("a", todo.Completed), item("b", todo.InProgress)}}}, agenttest.Logged(h.Agent(), todo.Written))
 }

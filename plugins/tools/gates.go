@@ -30,7 +30,7 @@ func (r *run) admit(ctx context.Context) bool {
 		return false
 	}
 	if r.malformed != nil { // nothing will run, and listeners count on arguments that parsed
-		r.result, r.final = failure(cordis.Errorf(CodeInvalidArgs, "invalid arguments: not valid JSON: %w", r.malformed)), true
+		r.result, r.final = failure(cordis.Errorf(CodeInvalidArgs, "invalid arguments: %w", r.malformed)), true
 		return false
 	}
 

@@ -53,11 +53,9 @@ func (s *service) modeOf(scope *cordis.Scope) string {
 }
 
 func (s *service) Offer(a agent.Agent) Offer {
-	listed := s.list(a)
-	if s.modeOf(agent.ScopeOf(a)) == Code {
-		return Offer{Schemas: []llm.ToolSchema{s.runCode().schema()}, Guide: listed.guide}
-	}
-	return Offer{Schemas: slices.Clone(listed.schemas), Guide: listed.guide}
+	offer := s.list(a).offer
+	offer.Schemas = slices.Clone(offer.Schemas)
+	return offer
 }
 
 // bypassesCode reports whether the call is a direct one where only code may call.

@@ -22,7 +22,7 @@ type run struct {
 	call *Call
 	from *cordis.Context // whose listeners hear of it
 
-	malformed error // why the arguments are not JSON
+	malformed error // why the arguments are fit for nobody to read
 	result    Result
 	final     bool // the result does not go through PostExecute
 
@@ -41,8 +41,10 @@ func (s *service) newRun(input Input) *run {
 	if len(arguments) == 0 {
 		arguments = []byte("{}")
 	}
-	if !json.Valid(arguments) {
-		r.malformed = json.Unmarshal(arguments, new(any))
+	if r.malformed = checkJSON(arguments); r.malformed == nil {
+		r.malformed = checkCase(arguments, s.find(input.Name, input.Agent))
+	}
+	if r.malformed != nil {
 		arguments, _ = json.Marshal(string(arguments)) // a string always encodes
 	}
 	r.call = &Call{

@@ -43,6 +43,7 @@ func (o programOutput) Text() string {
 func (s *service) defineRunCode() *registered {
 	tool := Define(RunCode, "Runs a program that calls tools, as `await tools.name(args)`; the system prompt declares them. "+
 		"You see only what it prints or returns, so let it filter and combine results.", s.runProgram)
+	tool.Confined = true
 	return &registered{Tool: tool, author: s.c.Fiber(), output: &validator{source: &tool.Output.Schema}}
 }
 

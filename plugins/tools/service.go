@@ -2,7 +2,6 @@ package tools
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -12,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"dsh.local/plugins/agent"
-	"dsh.local/plugins/llm"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
 )
@@ -85,18 +83,12 @@ type registered struct {
 	*Tool
 	author *cordis.Fiber
 	output *validator
+	unfit  error // why no model can be offered it
 }
 
 type ownedGuard struct {
 	check  Guard
 	author *cordis.Fiber
-}
-
-// listing is the tools of one scope at one version of the registries.
-type listing struct {
-	guide   string
-	version uint64
-	schemas []llm.ToolSchema
 }
 
 // authorOf returns the plugin that registers through c, which is not the owner
@@ -119,6 +111,9 @@ func (s *service) Register(c *cordis.Context, tool *Tool) (*cordis.Effect, error
 		return nil, fmt.Errorf("tool %q: timeoutMs must be a positive finite number", tool.Name)
 	}
 	entry := &registered{Tool: tool, author: authorOf(c), output: &validator{source: &tool.Output.Schema}}
+	if entry.unfit = tool.schemaFault(); entry.unfit != nil {
+		c.Logger().Warn(fmt.Sprintf("the tool %q is not offered to the model, whose server would refuse every request: %v", tool.Name, entry.unfit))
+	}
 	if tool.Yields {
 		return s.tools.AddDefault(c, tool.Name, entry)
 	}
@@ -173,56 +168,4 @@ func hidden(tool *cordis.Entry[*registered], filters []*cordis.Entry[Filter]) bo
 		allowed := f.Value.Allow == nil || slices.Contains(f.Value.Allow, tool.Name)
 		return inherited && (!allowed || slices.Contains(f.Value.Deny, tool.Name))
 	})
-}
-
-func (s *service) Schemas(a agent.Agent) []llm.ToolSchema { return slices.Clone(s.list(a).schemas) }
-
-func (s *service) list(a agent.Agent) listing {
-	scope := agent.ScopeOf(a)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	cached, known := s.listings[scope]
-	if version := s.tools.Version() + s.filters.Version() + s.modes.Version(); cached.version != version || !known {
-		cached = s.newListing(scope, version)
-		s.listings[scope] = cached
-	}
-	if !known && a != nil {
-		context.AfterFunc(a.Ctx(), func() {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			delete(s.listings, scope)
-		})
-	}
-	return cached
-}
-
-func (s *service) newListing(scope *cordis.Scope, version uint64) listing {
-	var visible []*registered
-	filters := s.filters.All(scope)
-	for _, entry := range s.tools.All(scope) {
-		if !hidden(entry, filters) {
-			visible = append(visible, entry.Value)
-		}
-	}
-	byName := func(a, b *registered) int { return cmp.Compare(a.Name, b.Name) }
-	slices.SortFunc(visible, byName)
-
-	listed := listing{version: version}
-	if mode := s.modeOf(scope); mode != Native {
-		listed.guide = guide(mode, visible)
-		visible = append(visible, s.runCode())
-		slices.SortFunc(visible, byName)
-	}
-	for _, tool := range visible {
-		listed.schemas = append(listed.schemas, tool.schema())
-	}
-	return listed
-}
-
-func (t *Tool) schema() llm.ToolSchema {
-	schema := llm.ToolSchema{Name: t.Name, Description: t.Description, Parameters: t.Parameters}
-	if len(schema.Parameters) == 0 {
-		schema.Parameters = []byte(`{"type":"object","properties":{}}`)
-	}
-	return schema
 }

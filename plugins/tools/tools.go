@@ -103,6 +103,10 @@ type Tool struct {
 	// on an edit of a plugin.
 	ReadOnly bool `json:",omitempty"`
 
+	// Confined says that the tool changes files only through the sandbox, other
+	// calls or subagents. Plan mode allows it, since it holds all of those to reading.
+	Confined bool `json:",omitempty"`
+
 	// Yields gives the name up to any other tool that wants it. It is for
 	// built-in tools that an installed plugin may well have too.
 	Yields bool `json:",omitempty"`
