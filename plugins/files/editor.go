@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"dsh.local/plugins/sandbox"
@@ -25,9 +24,20 @@ func (cfg *EditorConfig) Defaults() {
 	*cfg = EditorConfig{16_000, "View, create and edit text files. View a file before you change it."}
 }
 
+// Validate implements the check that [cordis.DecodeConfig] makes.
+func (cfg *EditorConfig) Validate() error {
+	if cfg.MaxOutputChars < 1 {
+		return errors.New("maxOutputChars must be at least 1")
+	}
+	return nil
+}
+
 // Editor adds str_replace_editor, the single file tool that some models expect.
 var Editor = cordis.Define("tool-str-replace-editor", func(c *cordis.Context, cfg EditorConfig) error {
-	_, err := tools.Key.Get(c).Register(c, tools.Define("str_replace_editor", cfg.Description, editor{c, cfg.MaxOutputChars}.execute))
+	tool := tools.Define("str_replace_editor", cfg.Description, editor{c, cfg.MaxOutputChars}.execute,
+		tools.Enum("command", "view", "create", "str_replace", "insert"))
+	tool.Confined = true
+	_, err := tools.Key.Get(c).Register(c, tool)
 	return err
 }, cordis.Inject(Key, sandbox.Key, tools.Key))
 
@@ -37,7 +47,7 @@ type editor struct {
 }
 
 type editorArgs struct {
-	Command    string  `json:"command" jsonschema:"view, create, str_replace or insert."`
+	Command    string  `json:"command"`
 	Path       string  `json:"path" jsonschema:"A file, or for view also a folder."`
 	FileText   *string `json:"file_text,omitempty" jsonschema:"create: the content."`
 	OldStr     string  `json:"old_str,omitempty" jsonschema:"str_replace: text that occurs exactly once."`
@@ -68,8 +78,6 @@ func (e editor) execute(ctx context.Context, args editorArgs, call *tools.Call) 
 		_, err = v.edit(ctx, Edit{OldString: args.OldStr, NewString: args.NewStr}, args.Escalation)
 	case "insert":
 		err = insert(ctx, v, args)
-	default:
-		err = fmt.Errorf("there is no command %q; use view, create, str_replace or insert", args.Command)
 	}
 	return "The file " + v.target.DisplayPath + " has been edited successfully.", err
 }
@@ -82,9 +90,8 @@ func insert(ctx context.Context, v visit, args editorArgs) error {
 	if err != nil {
 		return err
 	}
-	lines, after := slices.Collect(strings.Lines(text)), *args.InsertLine
-	if after < 0 || after > len(lines) {
-		return fmt.Errorf("insert_line is %d, but must be from 0 to %d", after, len(lines))
+	if text, err = insertLines(text, *args.InsertLine, args.NewStr); err != nil {
+		return err
 	}
 	intent, err := v.intent(ctx, EditIntent)
 	if err != nil {
@@ -93,11 +100,7 @@ func insert(ctx context.Context, v visit, args editorArgs) error {
 	if intent != nil {
 		intent = &Intent{Kind: ReplaceIfVersion, Version: intent.Version}
 	}
-	added := strings.TrimSuffix(toLF(args.NewStr), "\n") + "\n"
-	if after > 0 && !strings.HasSuffix(lines[after-1], "\n") {
-		added = "\n" + strings.TrimSuffix(added, "\n")
-	}
-	_, err = v.write(ctx, strings.Join(slices.Insert(lines, after, added), ""), intent, args.Escalation)
+	_, err = v.write(ctx, text, intent, args.Escalation)
 	return err
 }
 

@@ -5,11 +5,14 @@ package files_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"dsh.local/plugins/sandbox"
 )
 
 func TestLinksDoNotLeadOut(t *testing.T) {
@@ -77,4 +80,43 @@ func TestPipesAndDevicesAreRefused(t *testing.T) {
 	for _, text := range []string{h.read("pipe"), h.write("pipe", "x"), h.read("/dev/zero")} {
 		assert.Contains(t, text, "a device, a pipe or a socket")
 	}
+}
+
+func TestAWorkspaceInTheUsersHomeLeavesOutTheirSettings(t *testing.T) {
+	h := newHost(t, "")
+	dir, err := os.MkdirTemp("/var/tmp", "dsh-test-") // /tmp is writable
+	require.NoError(t, err)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	h.Launch.UserHome = sandbox.Canonical(dir)
+	fence := sandbox.NewFence(h.Launch, sandbox.Policy{
+		Mode: sandbox.WorkspaceWrite, WorkspaceRoot: h.Launch.UserHome, WritableRoots: []string{h.path("~/.opened")},
+	})
+	for name, open := range map[string]bool{"~/.bashrc": false, "~/.ssh/authorized_keys": false, "~/notes": true, "~/app/.env": true, "~/.opened/f": true} {
+		_, err := fence.WriteRoot(h.path(name))
+		assert.Equal(t, open, err == nil, name)
+	}
+}
+
+func TestAFileInAHiddenFolderIsKnownOnceOpen(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs /proc")
+	}
+	h := newHost(t, "")
+	h.put("keys/id", "hunter2")
+	require.NoError(t, os.Symlink("keys", h.path("swapped")))
+	file, err := os.Open(h.path("swapped/id")) // as if the link had come after the path was checked
+	require.NoError(t, err)
+	defer file.Close()
+	assert.True(t, sandbox.NewFence(h.Launch, sandbox.Policy{HiddenPaths: []string{h.path("keys")}}).HidesFile(file))
+}
+
+func TestAnotherUsersFileIsNotTakenOver(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root may write anything")
+	}
+	h := newHost(t, "")
+	h.put("f", "old")
+	require.NoError(t, os.Chmod(h.path("f"), 0o464)) // writable, but not by this user
+	h.read("f")
+	assert.Contains(t, h.edit("f", "old", "new"), "read-only for this user")
 }

@@ -14,9 +14,10 @@ import (
 // Key names the service.
 var Key = cordis.NewKey[Service]("fs")
 
-// Service is a file system. Text is UTF-8, without its byte order mark. No read
-// reaches the host's secrets. A write is atomic, and keeps to its policy, or to
-// the default one if that is nil.
+// Service is a file system. A text file is UTF-8, or UTF-16 with a byte order
+// mark; its text comes as UTF-8 without the mark. No read reaches the host's
+// secrets. A write is atomic, keeps the file's encoding, and keeps to its policy,
+// or to the default one if that is nil.
 //
 // A [cordis.Signal] parameter only holds the place where JS passes its signal.
 type Service interface {
@@ -60,7 +61,7 @@ type Service interface {
 	EditText(ctx context.Context, t Target, edit Edit, expected *Intent, _ cordis.Signal, policy *sandbox.Policy) (Change, error)
 }
 
-// MaxFileBytes is the size of the largest file that is read whole or edited.
+// MaxFileBytes is the size of the largest file that is read whole or written.
 const MaxFileBytes = 64 << 20
 
 // Codes of the service's errors.

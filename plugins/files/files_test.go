@@ -70,7 +70,7 @@ func TestRead(t *testing.T) {
 		"many bytes": {strings.Repeat(strings.Repeat("世", 341)+"\n", 500), "(Showing lines 1-50 of 500."},
 		"long line":  {strings.Repeat("🙂", 100_000) + "\nend", ": " + strings.Repeat("🙂", 2000) + "... (line truncated to 2000 chars)\n2: end"},
 		"binary":     {"a\x00b", "it is a binary file"},
-		"utf16":      {"\xFF\xFEa\x00", "it is UTF-16"},
+		"utf16":      {"\xFF\xFEa\x00\r\x00\n\x00\xE9\x00", "<content>\n1: a\n2: é\n"},
 		"latin1":     {"caf\xE9", "it is not UTF-8"},
 	} {
 		h.put(name, tc.content)
@@ -107,6 +107,14 @@ func TestEdit(t *testing.T) {
 	for name, tc := range map[string]struct{ before, old, replacement, after, says string }{
 		"crlf":        {"\uFEFFa\r\nb\r\nc\r\n", "a\nb", "1\n2", "\uFEFF1\r\n2\r\nc\r\n", "updated"},
 		"mixed":       {"a\r\nb\nc\nd\r\ne\n", "c\nd", "x", "a\r\nb\nx\r\ne\n", "updated"},
+		"context":     {"a\nb\r\nc\nd\r\ne\n", "a\nb\nc\nd\n", "a\nb\nC\nd\n", "a\nb\r\nC\nd\r\ne\n", "updated"},
+		"local end":   {"a\nb\nc\r\nd\n", "c", "c\nx", "a\nb\nc\r\nx\r\nd\n", "updated"},
+		"no last end": {"a\r\nb", "b", "b\nc", "a\r\nb\r\nc", "updated"},
+		"ends only":   {"a\r\n", "a\r\n", "a\n", "a\r\n", "keeps a file's line ends"},
+		"utf16le":     {"\xFF\xFEa\x00\r\x00\n\x00b\x00", "b", "é\n", "\xFF\xFEa\x00\r\x00\n\x00\xE9\x00\r\x00\n\x00", "updated"},
+		"utf16be":     {"\xFE\xFF\x00a\x00b", "a", "🙂", "\xFE\xFF\xD8\x3D\xDE\x42\x00b", "updated"},
+		"bad utf16":   {"\xFF\xFEa\x00\x00\xD8", "a", "b", "\xFF\xFEa\x00\x00\xD8", "not valid UTF-16"},
+		"latin1":      {"caf\xE9", "caf", "x", "caf\xE9", "Error"},
 		"line start":  {"a\r\nb\r\n", "\nb", "", "a\r\n", "updated"},
 		"dollar":      {"a", "a", "$1$&", "$1$&", "updated"},
 		"ambiguous":   {"x\ny\nx\n", "x", "z", "x\ny\nx\n", "lines 1, 3"},
@@ -147,8 +155,38 @@ func TestEditor(t *testing.T) {
 	assert.Regexp(t, "3 lines:\n     2  b\n     3  end\n$", run("view", args{"view_range": []int{2, -1}}))
 	assert.Contains(t, h.text("str_replace_editor", args{"command": "view", "path": "."}), filepath.Join("dir", "f"))
 
+	h.put("dir/f", "\uFEFFa\r\nb\nc\r\n")
+	run("view", args{})
+	run("insert", args{"insert_line": 1, "new_str": "1\n2"})
+	assert.Equal(t, "\uFEFFa\r\n1\r\n2\r\nb\nc\r\n", h.get("dir/f"), "the other lines keep their ends")
+
 	h.put("dir/f", strings.Repeat("line\n", 10_000))
 	assert.Contains(t, run("view", args{}), "<response clipped>")
+}
+
+func TestLargeFiles(t *testing.T) {
+	h := newHost(t, "")
+	h.put("f", strings.Repeat("a", 11<<20)+"z")
+	h.read("f")
+	result := h.Call("edit", args{"file_path": "f", "old_string": "z", "new_string": "y"})
+	require.False(t, result.IsError)
+	assert.Less(t, len(result.Value), 1000, "the value leaves the texts out")
+
+	swell := args{"file_path": "f", "old_string": "a", "new_string": strings.Repeat("b", 1<<20), "replace_all": true}
+	assert.Contains(t, h.text("edit", swell), "the limit is 67108864 bytes")
+	assert.Len(t, h.get("f"), 11<<20+1)
+}
+
+func TestGitsOwnFilesNeedApproval(t *testing.T) {
+	h := newHost(t, "")
+	for _, name := range []string{".git/hooks/pre-commit", ".git/config", "sub/.GIT/config", "sub/.git"} {
+		assert.Contains(t, h.write(name, "x"), "can make git run programs", name)
+		assert.NoFileExists(t, h.path(name))
+	}
+	for _, name := range []string{".gitignore", ".github/ci.yml", "bare.git/HEAD"} {
+		assert.Contains(t, h.write(name, "x"), "Created file", name)
+	}
+	assert.Contains(t, newHost(t, sandbox.FullAccess).write(".git/config", "x"), "Created file")
 }
 
 func TestReadOnlyMode(t *testing.T) {

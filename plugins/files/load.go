@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -13,12 +14,14 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
+
 	"dsh.local/plugins/sandbox"
 	"dsh.local/runtime/cordis"
+	"dsh.local/runtime/textfile"
 )
 
 const (
-	bom        = "\uFEFF"
 	chunkBytes = 64 << 10
 
 	// stallLimit ends a read of a kernel file that looks regular but waits for data.
@@ -73,35 +76,59 @@ func load(fence *sandbox.Fence, t Target, limit int64) ([]byte, error) {
 		}
 	}
 	if size > limit {
-		return nil, cordis.Errorf(CodeTooLarge, "cannot load %q: it is larger than %d bytes", t.DisplayPath, limit)
+		return nil, tooLarge("load", t, limit)
 	}
 	return data.Bytes(), nil
 }
 
-// loadText returns a text file as it is stored, with any byte order mark.
-func loadText(fence *sandbox.Fence, t Target) (string, error) {
+func tooLarge(verb string, t Target, limit int64) error {
+	return cordis.Errorf(CodeTooLarge, "cannot %s %q: the limit is %d bytes; a command can handle a larger file", verb, t.DisplayPath, limit)
+}
+
+// textFile is the content of a text file.
+type textFile struct {
+	text  string            // with its byte order mark and its line ends
+	utf16 encoding.Encoding // nil for UTF-8
+}
+
+func (f textFile) bytes() ([]byte, error) {
+	if f.utf16 == nil {
+		return []byte(f.text), nil
+	}
+	return f.utf16.NewEncoder().Bytes([]byte(f.text))
+}
+
+// loadText refuses a file that could not be written back byte for byte.
+func loadText(fence *sandbox.Fence, t Target) (textFile, error) {
 	data, err := load(fence, t, MaxFileBytes)
-	if err == nil {
-		err = needText(t, data)
-	}
 	if err != nil {
-		return "", err
+		return textFile{}, err
 	}
-	return string(data), nil
+	utf16 := textfile.UTF16(data)
+	if utf16 != nil {
+		decoded, _ := utf16.NewDecoder().Bytes(data) // what is invalid is replaced, which the next line finds
+		if again, _ := utf16.NewEncoder().Bytes(decoded); !bytes.Equal(again, data) {
+			return textFile{}, notText(t, "not valid UTF-16, although it starts as that does; use a command")
+		}
+		data = decoded
+	}
+	if err := needText(t, data); err != nil {
+		return textFile{}, err
+	}
+	return textFile{string(data), utf16}, nil
 }
 
 func needText(t Target, data []byte) error {
-	var what string
 	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}), bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
-		what = "UTF-16; convert it to UTF-8 first"
 	case bytes.IndexByte(data, 0) >= 0:
-		what = "a binary file"
+		return notText(t, "a binary file")
 	case !utf8.Valid(data):
-		what = "not UTF-8; convert it first, or use the shell"
-	default:
-		return nil
+		return notText(t, "not UTF-8; use a command, such as iconv, that is told its encoding")
 	}
+	return nil
+}
+
+func notText(t Target, what string) error {
 	return cordis.Errorf(CodeNotText, "cannot read %q as text: it is %s", t.DisplayPath, what)
 }
 
@@ -110,8 +137,8 @@ func (l *local) ReadBytes(ctx context.Context, t Target, _ cordis.Signal, maxByt
 }
 
 func (l *local) ReadText(ctx context.Context, t Target) (string, error) {
-	text, err := loadText(l.fence(ctx, nil), t)
-	return strings.TrimPrefix(text, bom), err
+	stored, err := loadText(l.fence(ctx, nil), t)
+	return strings.TrimPrefix(stored.text, bom), err
 }
 
 func (l *local) StreamText(ctx context.Context, t Target) iter.Seq2[string, error] {
@@ -129,9 +156,14 @@ func (l *local) stream(ctx context.Context, t Target, yield func(string) bool) e
 	}
 	defer file.Close()
 
+	raw := bufio.NewReader(file)
+	source := io.Reader(raw)
+	if start, _ := raw.Peek(2); textfile.UTF16(start) != nil { // a read that fails will fail again below
+		source = textfile.UTF16(start).NewDecoder().Reader(raw)
+	}
 	buffer := make([]byte, min(size+bytes.MinRead, chunkBytes))
 	for kept, mark := 0, bom; ctx.Err() == nil; mark = "" {
-		n, err := io.ReadFull(file, buffer[kept:])
+		n, err := io.ReadFull(source, buffer[kept:])
 		last := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 		if err != nil && !last {
 			return err

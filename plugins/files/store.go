@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"dsh.local/plugins/sandbox"
 	"dsh.local/runtime/cordis"
@@ -38,9 +39,9 @@ func (l *local) change(ctx context.Context, t Target, intent *Intent, policy *sa
 	if fence.Hides(t.TargetKey) {
 		return Change{}, Hidden(t.DisplayPath)
 	}
-	root, ok := fence.WriteRoot(t.TargetKey)
-	if !ok {
-		return Change{}, cordis.Errorf(CodeSandboxDenied, "cannot write %q\n%s", t.DisplayPath, sandbox.Denial(policy.Mode))
+	root, err := fence.WriteRoot(t.TargetKey)
+	if err != nil {
+		return Change{}, cordis.Errorf(CodeSandboxDenied, "cannot write %q: %w\n%s", t.DisplayPath, err, sandbox.Denial(policy.Mode))
 	}
 
 	l.writing.Lock()
@@ -49,18 +50,24 @@ func (l *local) change(ctx context.Context, t Target, intent *Intent, policy *sa
 		return Change{}, failure("write", t.DisplayPath, err)
 	}
 	old, unreadable := loadText(fence, t)
-	content, err := rewrite(old, unreadable)
+	content, err := rewrite(old.text, unreadable)
 	if err != nil {
 		return Change{}, err
 	}
-	info, err := store(root, t.TargetKey, content)
+	data, err := textFile{content, old.utf16}.bytes()
+	if err != nil {
+		return Change{}, failure("write", t.DisplayPath, err)
+	} else if len(data) > MaxFileBytes {
+		return Change{}, tooLarge("write", t, MaxFileBytes)
+	}
+	info, err := store(root, t.TargetKey, data)
 	if err != nil {
 		return Change{}, failure("write", t.DisplayPath, err)
 	}
 
 	change := Change{Operation: "update", Version: infoOf(info).Version, After: plain(content)}
 	if unreadable == nil {
-		change.Before = new(plain(old))
+		change.Before = new(plain(old.text))
 	} else if cordis.Code(unreadable) == CodeNotFound {
 		change.Operation = "create"
 	}
@@ -79,8 +86,8 @@ func (i *Intent) check(t Target) error {
 		return err
 	case !info.Mode().IsRegular():
 		return needRegular("write", t, info)
-	case info.Mode()&0o222 == 0: // a rename would take no notice
-		return cordis.Errorf(CodePermissionDenied, "cannot write %q: it is marked read-only", t.DisplayPath)
+	case info.Mode()&0o222 == 0 || !mayWrite(t.TargetKey): // a rename would take no notice
+		return cordis.Errorf(CodePermissionDenied, "cannot write %q: it is marked read-only for this user", t.DisplayPath)
 	case i != nil && i.Kind == CreateIfAbsent:
 		return cordis.Errorf(CodeNotObserved, "%q already exists; read it before replacing it", t.DisplayPath)
 	case i != nil && i.Version != "" && i.Version != infoOf(info).Version:
@@ -89,8 +96,16 @@ func (i *Intent) check(t Target) error {
 	return nil
 }
 
+func mayWrite(path string) bool {
+	file, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	if err == nil {
+		_ = file.Close()
+	}
+	return !errors.Is(err, fs.ErrPermission)
+}
+
 // store replaces the file at a canonical path under root, which "" leaves open.
-func store(root, path, content string) (fs.FileInfo, error) {
+func store(root, path string, data []byte) (fs.FileInfo, error) {
 	parent, name := filepath.Dir(path), filepath.Base(path)
 	if root == "" || root == path {
 		if err := os.MkdirAll(parent, 0o777); err != nil {
@@ -103,7 +118,7 @@ func store(root, path, content string) (fs.FileInfo, error) {
 		return nil, err
 	}
 	defer dir.Close()
-	if err := textfile.WriteIn(dir, name, []byte(content), 0o666); err != nil {
+	if err := textfile.WriteIn(dir, name, data, 0o666); err != nil {
 		return nil, err
 	}
 	return dir.Lstat(name)

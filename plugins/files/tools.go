@@ -2,10 +2,8 @@ package files
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"dsh.local/plugins/prompt"
 	"dsh.local/plugins/sandbox"
@@ -74,9 +72,23 @@ type writeArgs struct {
 	sandbox.Escalation
 }
 
+// written is a [Change] as a tool's value. That is copied to every listener, so
+// it leaves out the texts of a large file.
 type written struct {
-	Path string `json:"path"`
-	Change
+	Path      string  `json:"path"`
+	Operation string  `json:"operation"`
+	Version   string  `json:"version"`
+	Before    *string `json:"before"`
+	After     *string `json:"after"`
+}
+
+func (v visit) report(change Change) written {
+	const maxTextBytes = 10 << 20
+	w := written{Path: v.target.DisplayPath, Operation: change.Operation, Version: change.Version}
+	if len(change.After) <= maxTextBytes && (change.Before == nil || len(*change.Before) <= maxTextBytes) {
+		w.Before, w.After = change.Before, &change.After
+	}
+	return w
 }
 
 func (w written) Text() string {
@@ -96,7 +108,7 @@ func (t toolset) write(ctx context.Context, args writeArgs, call *tools.Call) (w
 		return written{}, err
 	}
 	change, err := v.write(ctx, args.Content, intent, args.Escalation)
-	return written{v.target.DisplayPath, change}, err
+	return v.report(change), err
 }
 
 type editArgs struct {
@@ -120,31 +132,13 @@ func (e edited) Text() string {
 }
 
 func (t toolset) edit(ctx context.Context, args editArgs, call *tools.Call) (edited, error) {
-	if args.OldString == args.NewString {
-		return edited{}, errors.New("old_string and new_string are the same, so there is nothing to change")
+	if toLF(args.OldString) == toLF(args.NewString) {
+		return edited{}, errors.New("old_string and new_string are the same, so there is nothing to change; edit keeps a file's line ends")
 	}
 	v, err := begin(ctx, t.c, call, args.FilePath)
 	if err != nil {
 		return edited{}, err
 	}
 	change, err := v.edit(ctx, Edit{args.OldString, args.NewString, args.ReplaceAll}, args.Escalation)
-	return edited{written{v.target.DisplayPath, change}, args.ReplaceAll}, err
-}
-
-// diffOf gives interfaces the lines that a call changed, unless they would swell the log.
-func diffOf(_ cordis.Inline, _, value json.RawMessage) (json.RawMessage, error) {
-	const maxDiffBytes = 128 << 10
-	var w written
-	if err := json.Unmarshal(value, &w); err != nil {
-		return nil, err
-	}
-	diffs := []map[string]string{}
-	if w.Before != nil {
-		if oldText, newText := changedLines(*w.Before, w.After); len(oldText)+len(newText) <= maxDiffBytes {
-			diffs = append(diffs, map[string]string{
-				"path": w.Path, "oldText": strings.TrimSuffix(oldText, "\n"), "newText": strings.TrimSuffix(newText, "\n"),
-			})
-		}
-	}
-	return json.Marshal(map[string]any{"diffs": diffs})
+	return edited{v.report(change), args.ReplaceAll}, err
 }

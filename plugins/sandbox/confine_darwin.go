@@ -13,6 +13,18 @@ import (
 
 const sandboxExec = "/usr/bin/sandbox-exec"
 
+// baseProfile allows everything but writing, looking into other processes, and
+// having the system start a program, which would then be outside the sandbox. A
+// process's environment is given out if either of two operations is allowed.
+const baseProfile = `(version 1) (allow default) (deny file-write*)
+(allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|dtracehelper)$")
+  (regex #"^/dev/fd/[0-9]+$") (regex #"^/dev/ttys[0-9]+$"))
+(deny process-info*) (allow process-info* (target same-sandbox))
+(deny process-info-pidinfo) (allow process-info-pidinfo (target same-sandbox))
+(deny sysctl-read (sysctl-name-regex #"procargs"))
+(deny lsopen) (deny appleevent-send) (deny job-creation)
+`
+
 // confine runs cmd under a Seatbelt profile, in which a later rule overrides an
 // earlier one. Paths go in as parameters, so that none is read as profile text.
 func (f *Fence) confine(cmd *exec.Cmd, writable []string) (*proc.Tree, error) {
@@ -20,11 +32,7 @@ func (f *Fence) confine(cmd *exec.Cmd, writable []string) (*proc.Tree, error) {
 		return nil, unavailable("%w", err)
 	}
 	var profile strings.Builder
-	profile.WriteString(`(version 1) (allow default) (deny file-write*)
-(deny process-info*) (allow process-info* (target same-sandbox))
-(allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|dtracehelper)$")
-  (regex #"^/dev/fd/[0-9]+$") (regex #"^/dev/ttys[0-9]+$"))
-`)
+	profile.WriteString(baseProfile)
 	var parameters []string
 	rule := func(action, filter string, paths ...string) {
 		for _, path := range paths {
@@ -33,10 +41,19 @@ func (f *Fence) confine(cmd *exec.Cmd, writable []string) (*proc.Tree, error) {
 			fmt.Fprintf(&profile, "(%s (%s (param %q)))\n", action, filter, name)
 		}
 	}
-	rule("allow file-write*", "subpath", writable...)
-	rule("deny file-write*", "subpath", f.protected...)
+	protected := f.protected
+	if len(writable) > 0 {
+		rule("allow file-write*", "subpath", writable[0])
+		if f.userHome != "" {
+			rule("deny file-write*", "prefix", strings.TrimSuffix(f.userHome, "/")+"/.")
+			rule("deny file-write*", "subpath", filepath.Join(f.userHome, "Library"))
+		}
+		rule("allow file-write*", "subpath", writable[1:]...)
+		protected = slices.Concat(protected, gitSettings(writable[0]))
+	}
+	rule("deny file-write*", "subpath", protected...)
 	rule("deny file-read-data", "subpath", f.hidden...)
-	for _, path := range f.protected { // rules go by path, so its folders must not move
+	for _, path := range protected { // rules go by path, so its folders must not move
 		for dir := filepath.Dir(path); dir != "/" && withinAny(writable, dir); dir = filepath.Dir(dir) {
 			rule("deny file-write-unlink", "literal", dir)
 		}
@@ -47,6 +64,18 @@ func (f *Fence) confine(cmd *exec.Cmd, writable []string) (*proc.Tree, error) {
 	return proc.Start(cmd)
 }
 
-func isProcessFile(*os.File) bool { return false }
+// gitSettings returns what makes git run programs in the repository at dir, if there is one.
+func gitSettings(dir string) (paths []string) {
+	dir = filepath.Join(dir, ".git")
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return nil
+	}
+	for _, name := range []string{"hooks", "config", "config.worktree", "commondir"} {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
+}
+
+func (*Fence) hidesOpened(*os.File) bool { return false }
 
 func describeMechanism() string { return "sandbox-exec" }

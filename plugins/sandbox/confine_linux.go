@@ -30,6 +30,9 @@ func (f *Fence) confine(cmd *exec.Cmd, writable []string) (tree *proc.Tree, err 
 		if err = dropPrivileges(); err == nil {
 			err = rules.enforce()
 		}
+		if err == nil && len(writable) == 0 {
+			err = freezeMetadata()
+		}
 		if err != nil {
 			err = unavailable("%w", err)
 			return
@@ -76,9 +79,14 @@ func dropPrivileges() error {
 	return os.NewSyscallError("capset", unix.Capset(&header, &keep[0]))
 }
 
-func isProcessFile(file *os.File) bool {
+// hidesOpened asks the kernel where an open file really is.
+func (f *Fence) hidesOpened(file *os.File) bool {
 	var system unix.Statfs_t
-	return unix.Fstatfs(int(file.Fd()), &system) != nil || system.Type == unix.PROC_SUPER_MAGIC
+	if unix.Fstatfs(int(file.Fd()), &system) != nil || system.Type == unix.PROC_SUPER_MAGIC {
+		return true
+	}
+	path, err := os.Readlink(fmt.Sprintf("/proc/self/fd/%d", file.Fd()))
+	return err == nil && f.Hides(path)
 }
 
 func describeMechanism() string {

@@ -14,6 +14,6 @@ func (*Fence) confine(*exec.Cmd, []string) (*proc.Tree, error) {
 	return nil, unavailable("dsh has no sandbox for %s", runtime.GOOS)
 }
 
-func isProcessFile(*os.File) bool { return false }
+func (*Fence) hidesOpened(*os.File) bool { return false }
 
 func describeMechanism() string { return "none" }

@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/loader/profile"
@@ -15,9 +17,13 @@ import (
 type Fence struct {
 	launch    *home.Launch
 	policy    Policy
-	writable  []string
+	writable  []string // the workspace first
 	protected []string // never written, even under a writable root
 	hidden    []string // neither read nor written
+
+	// userHome is set if the workspace holds it. The hidden entries there start
+	// the user's shells and programs, so they are no part of the workspace.
+	userHome string
 
 	hiddenFiles []fs.FileInfo // to know them under any other name
 }
@@ -45,6 +51,9 @@ func NewFence(launch *home.Launch, policy Policy) *Fence {
 	}
 	if policy.Mode == WorkspaceWrite {
 		f.writable = slices.Concat([]string{policy.WorkspaceRoot}, policy.WritableRoots, tempDirs(launch, policy.WorkspaceRoot))
+		if dir := Canonical(launch.UserHome); launch.UserHome != "" && Within(policy.WorkspaceRoot, dir) {
+			f.userHome = dir
+		}
 	}
 	return f
 }
@@ -100,25 +109,53 @@ func (f *Fence) Hides(path string) bool {
 }
 
 // HidesFile is [Fence.Hides] for a file that is already open. It also catches a
-// hard link, and a path that was changed after it was checked.
+// hard link to a hidden file, and a path that was changed after it was checked.
 func (f *Fence) HidesFile(file *os.File) bool {
 	info, err := file.Stat()
-	return err != nil || f.isHidden(info) || isProcessFile(file)
+	return err != nil || f.isHidden(info) || f.hidesOpened(file)
 }
 
 func (f *Fence) isHidden(info fs.FileInfo) bool {
 	return slices.ContainsFunc(f.hiddenFiles, func(hidden fs.FileInfo) bool { return os.SameFile(hidden, info) })
 }
 
-// WriteRoot returns the writable folder that holds a canonical path, if the path
-// may be written. Without confinement that folder is "".
-func (f *Fence) WriteRoot(path string) (root string, ok bool) {
-	if f.policy.Mode == FullAccess {
-		return "", true
+// WriteRoot returns the writable folder that holds a canonical path, or why a
+// tool that runs inside the host may not write there. Without confinement that
+// folder is "".
+func (f *Fence) WriteRoot(path string) (string, error) {
+	switch {
+	case f.policy.Mode == FullAccess:
+		return "", nil
+	case len(f.writable) == 0:
+		return "", errors.New("nothing may be changed")
+	case withinAny(f.protected, path):
+		return "", errors.New("it is in the dsh home or a hidden path")
 	}
-	i := slices.IndexFunc(f.writable, func(root string) bool { return Within(root, path) })
-	if i < 0 || withinAny(f.protected, path) {
-		return "", false
+	refusal := errors.New("it is outside the workspace")
+	for i, root := range f.writable {
+		switch {
+		case !Within(root, path):
+		case i == 0 && f.isUserSetting(path):
+			refusal = errors.New("the user's own settings are no part of the workspace")
+		case inGitData(path[len(root):]):
+			refusal = errors.New("what is in .git can make git run programs outside the sandbox")
+		default:
+			return root, nil
+		}
 	}
-	return f.writable[i], true
+	return "", refusal
+}
+
+// isUserSetting reports whether path is, or is under, a hidden entry of the user's home.
+func (f *Fence) isUserSetting(path string) bool {
+	if !Within(f.userHome, path) {
+		return false
+	}
+	entry, _, _ := strings.Cut(strings.TrimPrefix(filepath.ToSlash(path[len(f.userHome):]), "/"), "/")
+	return strings.HasPrefix(entry, ".") ||
+		runtime.GOOS == "darwin" && strings.EqualFold(entry, "Library") || runtime.GOOS == "windows" && strings.EqualFold(entry, "AppData")
+}
+
+func inGitData(path string) bool {
+	return slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), func(name string) bool { return strings.EqualFold(name, ".git") })
 }

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -13,12 +15,17 @@ import (
 
 // Landlock's rights, in the groups that are granted together. Listing folders
 // and executing are left unrestricted; executing a file also needs reading it.
+//
+// So are the network, sockets and signals. Landlock's scopes hold within one
+// ruleset, and each command has its own: one could not stop, or talk to, the
+// server that an earlier one started.
 const (
 	accessRead  = unix.LANDLOCK_ACCESS_FS_READ_FILE
 	accessWrite = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	accessTree  = unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_REFER |
 		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
 		unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO
+	accessIoctl   = unix.LANDLOCK_ACCESS_FS_IOCTL_DEV                                      // a device that is open only for reading takes orders too
 	accessDevices = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK // never granted
 )
 
@@ -34,7 +41,23 @@ func landlockABI() (int, error) {
 	if errno != 0 {
 		return 0, unavailable("Landlock needs Linux 5.13 or later, with landlock among its security modules (%w)", errno)
 	}
-	return int(abi), nil
+	fd, err := openPath("/")
+	if err != nil { // an old container runtime may filter it out
+		return 0, unavailable("openat2: %w", err)
+	}
+	return int(abi), unix.Close(fd)
+}
+
+// handledRights returns the rights that a kernel with this ABI knows. Without
+// REFER, it refuses every rename or link from one folder to another.
+func handledRights(abi int) uint64 {
+	rights := uint64(accessRead | accessWrite | accessTree | accessIoctl | accessDevices)
+	for right, since := range map[uint64]int{unix.LANDLOCK_ACCESS_FS_REFER: 2, unix.LANDLOCK_ACCESS_FS_TRUNCATE: 3, accessIoctl: 5} {
+		if abi < since {
+			rights &^= right
+		}
+	}
+	return rights
 }
 
 func (f *Fence) rules(writable []string) (*ruleset, error) {
@@ -42,13 +65,7 @@ func (f *Fence) rules(writable []string) (*ruleset, error) {
 	if err != nil {
 		return nil, err
 	}
-	attr := unix.LandlockRulesetAttr{Handled_access_fs: accessRead | accessWrite | accessTree | accessDevices}
-	if abi < 3 {
-		attr.Handled_access_fs &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
-	}
-	if abi < 2 {
-		attr.Handled_access_fs &^= unix.LANDLOCK_ACCESS_FS_REFER
-	}
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: handledRights(abi)}
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return nil, unavailable("create a Landlock ruleset: %w", errno)
@@ -56,20 +73,40 @@ func (f *Fence) rules(writable []string) (*ruleset, error) {
 	r := &ruleset{fence: f, fd: int(fd), handled: attr.Handled_access_fs}
 
 	err = r.allow("/", accessRead, f.hidden)
-	for _, device := range []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"} {
-		err = errors.Join(err, r.allow(device, accessWrite, nil))
+	for _, device := range strings.Fields("/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/ptmx /dev/pts") {
+		err = errors.Join(err, r.allow(device, accessWrite|accessIoctl, nil))
 	}
 	if len(writable) > 0 { // POSIX semaphores and shared memory are files here
 		err = errors.Join(err, r.allow("/dev/shm", accessWrite|accessTree, f.protected))
 	}
-	for _, root := range writable {
-		err = errors.Join(err, r.allow(root, accessWrite|accessTree, f.protected))
+	for i, root := range writable {
+		except := f.protected
+		if i == 0 {
+			except = slices.Concat(except, f.userSettings())
+		}
+		err = errors.Join(err, r.allow(root, accessWrite|accessTree, except))
 	}
 	if err != nil {
 		r.close()
 		return nil, unavailable("%w", err)
 	}
 	return r, nil
+}
+
+// userSettings lists what [Fence.isUserSetting] matches now. One entry is there
+// even if its file is not, which is what keeps new ones from being made.
+func (f *Fence) userSettings() []string {
+	if f.userHome == "" {
+		return nil
+	}
+	paths := []string{filepath.Join(f.userHome, ".profile")}
+	entries, _ := os.ReadDir(f.userHome) // what cannot be listed stays denied
+	for _, entry := range entries {
+		if path := filepath.Join(f.userHome, entry.Name()); f.isUserSetting(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // allow grants access to all under path but the exceptions. Landlock can only
@@ -92,11 +129,8 @@ func (r *ruleset) allow(path string, access uint64, except []string) error {
 
 // add makes one rule. It follows no link: a link's target has rules of its own.
 func (r *ruleset) add(path string, access uint64) error {
-	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
-	if errors.Is(err, unix.ENOSYS) {
-		return fmt.Errorf("openat2: %w", err)
-	} else if err != nil {
+	fd, err := openPath(path)
+	if err != nil {
 		return nil // a link, gone or out of reach: it stays denied
 	}
 	defer unix.Close(fd)
@@ -117,6 +151,10 @@ func (r *ruleset) add(path string, access uint64) error {
 		return &fs.PathError{Op: "add a Landlock rule for", Path: path, Err: errno}
 	}
 	return nil
+}
+
+func openPath(path string) (fd int, err error) {
+	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 }
 
 func (r *ruleset) namesSecret(path string) bool {

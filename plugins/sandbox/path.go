@@ -1,42 +1,29 @@
 package sandbox
 
 import (
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"dsh.local/runtime/home"
+	"dsh.local/runtime/textfile"
 )
 
-// maxLinks ends a chain of dangling links that loops.
-const maxLinks = 40
+// Canonical resolves the links in a clean absolute path, as a write to it would.
+// A [Fence] judges only such paths.
+func Canonical(path string) string { return textfile.Canonical(path) }
 
-// Canonical resolves the symbolic links in a clean absolute path, whose end need
-// not exist. A dangling link resolves to where a write through it would land.
-func Canonical(path string) string {
-	links := maxLinks
-	var resolve func(path string) string
-	resolve = func(path string) string {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			return resolved
-		}
-		parent := filepath.Dir(path)
-		if parent == path {
-			return path
-		}
-		parent = resolve(parent)
-		path = filepath.Join(parent, filepath.Base(path))
-		target, err := os.Readlink(path)
-		if err != nil || links == 0 {
-			return path
-		}
-		links--
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(parent, target)
-		}
-		return resolve(filepath.Clean(target))
+// Absolute returns path as an absolute one: "~" is the user's home, and a
+// relative path starts at dir.
+func Absolute(launch *home.Launch, dir, path string) string {
+	switch {
+	case launch.UserHome != "" && (path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/")):
+		return filepath.Join(launch.UserHome, path[1:])
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
 	}
-	return resolve(path)
+	return filepath.Join(dir, path)
 }
 
 // Within reports whether path is dir or lies under it. Both are clean.

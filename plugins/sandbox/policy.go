@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -193,16 +191,4 @@ func (p *policies) describe(ctx cordis.Inline, subject prompt.Subject) (string, 
 	default:
 		return "Permission mode: read-only. You can read files and run commands, but not change any file." + widen, nil
 	}
-}
-
-// Absolute returns path as an absolute one: "~" is the user's home, and a
-// relative path starts at dir.
-func Absolute(launch *home.Launch, dir, path string) string {
-	switch {
-	case launch.UserHome != "" && (path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/")):
-		return filepath.Join(launch.UserHome, path[1:])
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }

@@ -1,11 +1,8 @@
 package sandbox
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,7 +11,6 @@ import (
 	"slices"
 
 	"dsh.local/runtime/cordis"
-	"dsh.local/runtime/home"
 	"dsh.local/runtime/proc"
 )
 
@@ -70,7 +66,7 @@ func (f *Fence) cacheEnv(dir string) []string {
 		{"npm_config_cache", "npm"}, {"PIP_CACHE_DIR", "pip"}, {"UV_CACHE_DIR", "uv"},
 		{"CCACHE_DIR", "ccache"}, {"CLANG_MODULE_CACHE_PATH", "clang"}, {"ZIG_GLOBAL_CACHE_DIR", "zig"},
 	} {
-		if _, ok := f.WriteRoot(f.launch.Env[cache[0]]); !ok {
+		if _, err := f.WriteRoot(f.launch.Env[cache[0]]); err != nil {
 			env = append(env, cache[0]+"="+filepath.Join(dir, cache[1]))
 		}
 	}
@@ -79,38 +75,4 @@ func (f *Fence) cacheEnv(dir string) []string {
 		env = append(env, "TMPDIR="+filepath.Join(dir, "tmp"))
 	}
 	return env
-}
-
-// SelfTest runs a confined command, and checks that it can write in its workspace
-// but can neither write in the dsh home nor read the secrets there. It returns
-// what does the confining, such as "Landlock ABI 6".
-func SelfTest(ctx context.Context) (mechanism string, err error) {
-	dir, err := os.MkdirTemp("", "dsh-sandbox-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	dir = Canonical(dir)
-	launch := &home.Launch{Home: filepath.Join(dir, "home")}
-	work := filepath.Join(dir, "work")
-	err = errors.Join(os.Mkdir(work, 0o700), os.Mkdir(launch.Home, 0o700), os.WriteFile(launch.Path(".env"), []byte("x\n"), 0o600))
-	if err != nil {
-		return "", err
-	}
-
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", `
-		(: >file) || echo "it could not write in its workspace"
-		(: >../home/file) 2>/dev/null && echo "it wrote in the dsh home"
-		(: <../home/.env) 2>/dev/null && echo "it read a secret"
-		exit 0`)
-	var complaints bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = work, []string{}, &complaints, &complaints
-	tree, err := NewFence(launch, Policy{Mode: WorkspaceWrite, WorkspaceRoot: work}).Start(cmd)
-	if err != nil {
-		return "", err
-	}
-	if err := tree.Wait(); err != nil || complaints.Len() > 0 {
-		return "", fmt.Errorf("a confined command misbehaved (%s): %s", cmd.ProcessState, bytes.TrimSpace(complaints.Bytes()))
-	}
-	return describeMechanism(), nil
 }

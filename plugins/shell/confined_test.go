@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dsh.local/plugins/sandbox"
+	"dsh.local/plugins/shell"
 )
 
 // outsideDir returns a folder that is in no temp folder that commands may write in.
@@ -43,6 +44,19 @@ func TestReadOnly(t *testing.T) {
 	h := newHost(t, sandbox.ReadOnly)
 	assert.Contains(t, h.bash("touch new"), "denied under read-only mode")
 	assert.Equal(t, "fine\n", h.bash("ls / >/dev/null && echo fine"))
+
+	path := filepath.Join(h.Launch.Cwd, "old")
+	require.NoError(t, os.WriteFile(path, nil, 0o600))
+	before, err := os.Stat(path)
+	require.NoError(t, err)
+	for _, command := range []string{"chmod 777 old", "touch -c -t 200001010000 old"} {
+		assert.Contains(t, h.bash(command), "denied under read-only mode", command)
+	}
+	after, err := os.Stat(path)
+	require.NoError(t, err)
+	assert.Equal(t, before.Mode(), after.Mode())
+	assert.Equal(t, before.ModTime(), after.ModTime())
+	require.NoError(t, os.Chmod(path, 0o644), "the host itself is not confined")
 }
 
 func TestTheHomeIsClosedWhereverItIs(t *testing.T) {
@@ -93,4 +107,24 @@ func TestOrdinaryWork(t *testing.T) {
 		}
 	}
 	assert.Contains(t, h.bash("mkdir "+h.Launch.UserHome+"/.cache/go-build"), "[exit code: ", "the user's own cache is closed")
+}
+
+func TestAWorkspaceInTheUsersHomeLeavesOutTheirSettings(t *testing.T) {
+	h := newHost(t, sandbox.WorkspaceWrite)
+	dir := sandbox.Canonical(outsideDir(t))
+	h.Launch.UserHome = dir
+	for _, name := range []string{".ssh", ".opened", "app"} {
+		require.NoError(t, os.Mkdir(filepath.Join(dir, name), 0o700))
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(dir, ".bashrc"), nil, 0o600))
+	service, _ := shell.Key.Lookup(h.Root)
+	policy := sandbox.Policy{Mode: sandbox.WorkspaceWrite, WorkspaceRoot: dir, WritableRoots: []string{filepath.Join(dir, ".opened")}}
+	for command, allowed := range map[string]bool{
+		"echo x >>.bashrc": false, "rm .bashrc": false, "touch .zshrc": false, "touch .ssh/config": false,
+		"touch app/.env": true, "touch .opened/f": true, `mkdir -p "$GOCACHE"`: true,
+	} {
+		result, err := service.Run(h.Context(), shell.Spec{Command: command, SandboxPolicy: &policy})
+		require.NoError(t, err)
+		assert.Equal(t, allowed, result.ExitCode == 0, command)
+	}
 }

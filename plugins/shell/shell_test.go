@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -65,6 +66,8 @@ func TestResults(t *testing.T) {
 		assert.Equal(t, want, h.bash(command), command)
 	}
 	assert.Contains(t, h.text("bash", args{"command": "pwd", "description": "x", "workdir": "missing"}), "no such folder")
+	assert.Contains(t, h.bash("echo \x00"), "cannot hold a NUL")
+	assert.Contains(t, h.bash(": "+strings.Repeat("x", 4<<20)), "put it in a file")
 }
 
 func TestLongOutputKeepsBothEnds(t *testing.T) {

@@ -32,7 +32,9 @@ var Tool = cordis.Define("tool-shell", func(c *cordis.Context, cfg ToolConfig) e
 	}
 	description := "Run a " + name + " command line. Every call gets a fresh shell with no input, so a cd or a variable does not " +
 		"carry over. Long output loses its middle."
-	if _, err := tools.Key.Get(c).Register(c, tools.Define(name, description, tool{c, cfg}.execute)); err != nil {
+	run := tools.Define(name, description, tool{c, cfg}.execute)
+	run.Confined = true
+	if _, err := tools.Key.Get(c).Register(c, run); err != nil {
 		return err
 	}
 	_, err := prompt.Key.Get(c).Section(c, prompt.Part{Name: "tool:" + name, Order: 105, Text: "A " + name + " result ends with " +
@@ -113,7 +115,7 @@ func (t tool) attempt(ctx context.Context, args arguments, call *tools.Call) (va
 	}
 	result, err := shell.Run(ctx, spec)
 	if err == nil && result.Aborted {
-		err = cordis.Errorf("ABORTED", "the command was cancelled")
+		err = cordis.Errorf(tools.CodeAborted, "the command was cancelled")
 	}
 	return value{Kind: "foreground", Result: &result}, err
 }

@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -50,13 +52,23 @@ func ReadFrom(stream io.Reader, path string, limit int64) ([]byte, error) {
 	return text, nil
 }
 
-// Write replaces a file so that a reader, or a crash, sees all of the old
-// content or all of the new. An existing file keeps its mode, and a link to it
-// stays a link. A new one gets mode, and its folders are made.
-func Write(path string, data []byte, mode fs.FileMode) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+// UTF16 returns the encoding of text that starts with a byte order mark of
+// UTF-16, or else nil. The encoding passes the mark through, as U+FEFF.
+func UTF16(text []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(text, []byte{0xFF, 0xFE}):
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(text, []byte{0xFE, 0xFF}):
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
+	return nil
+}
+
+// Write replaces a file so that a reader, or a crash, sees all of the old
+// content or all of the new. An existing file keeps its mode, owner and extended
+// attributes, and a link stays a link. A new file gets mode, and its folders are made.
+func Write(path string, data []byte, mode fs.FileMode) error {
+	path = Canonical(path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
@@ -86,7 +98,7 @@ func WriteIn(dir *os.Root, name string, data []byte, mode fs.FileMode) error {
 	}
 	_, err = temp.Write(data)
 	if replacing {
-		keepOwner(temp, old)
+		keepMetadata(temp, filepath.Join(dir.Name(), name), old)
 		err = errors.Join(err, temp.Chmod(mode)) // in spite of the umask
 	}
 	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {

@@ -41,3 +41,15 @@ func TestWriteKeepsAFilesModeAndALinkToIt(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, before.Mode(), after.Mode())
 }
+
+func TestWriteFollowsALinkToAFileThatIsNotThereYet(t *testing.T) {
+	dir := t.TempDir()
+	link := filepath.Join(dir, "link")
+	if err := os.Symlink(filepath.Join("dotfiles", "file"), link); err != nil {
+		t.Skip(err)
+	}
+	require.NoError(t, textfile.Write(link, []byte("one"), 0o600))
+	assert.FileExists(t, filepath.Join(dir, "dotfiles", "file"))
+	_, err := os.Readlink(link)
+	assert.NoError(t, err)
+}

@@ -35,8 +35,16 @@ func (l listing) Text() string {
 }
 
 func checkGlob(glob string) error {
-	if glob == "" || !doublestar.ValidatePattern(glob) {
-		return cordis.Errorf("SEARCH_INVALID_PATTERN", "%q is not a valid glob", glob)
+	const maxBytes, maxChoices = 4096, 4096 // a match tries every choice, and cannot be interrupted
+	choices := 1
+	for group := range strings.SplitSeq(glob, "{") {
+		choices = min(choices*(strings.Count(group, ",")+1), maxChoices+1)
+	}
+	switch {
+	case len(glob) > maxBytes || choices > maxChoices:
+		return cordis.Errorf(codeInvalidPattern, "a glob may have %d bytes, and %d ways to choose from its braces; split it up", maxBytes, maxChoices)
+	case glob == "" || !doublestar.ValidatePattern(glob):
+		return cordis.Errorf(codeInvalidPattern, "%q is not a valid glob", glob)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -17,11 +18,17 @@ import (
 	"time"
 
 	"dsh.local/plugins/tools"
+	"dsh.local/runtime/textfile"
 )
 
 const (
 	bufferBytes  = 128 << 10
 	maxLineBytes = 64 << 20
+)
+
+var (
+	errBinary = errors.New("it is a binary file; a command such as grep -a can search it")
+	errUTF16  = errors.New("it is UTF-16") // and the buffer starts with its mark
 )
 
 type grepArgs struct {
@@ -102,21 +109,30 @@ func (s searcher) grep(ctx context.Context, args grepArgs, call *tools.Call) (re
 	}
 
 	if sc.isDir {
-		wantsEnv := strings.Contains(args.Include, ".env") // a broad search should not sweep up a project's keys
+		wantsEnv := strings.Contains(args.Include, ".env")
 		err = (&walker{scope: sc, maxDepth: -1, visit: func(path string, entry fs.DirEntry) {
-			if !entry.Type().IsRegular() || !wantsEnv && (entry.Name() == ".env" || strings.HasPrefix(entry.Name(), ".env.")) {
+			if !entry.Type().IsRegular() || !wantsEnv && holdsKeys(entry.Name()) {
 				return
 			}
 			included := args.Include == "" ||
 				(include.matches(below(sc.root, path)) || include.anchored && include.matches(sc.display(path))) != include.negated
-			if included && g.searchFile(ctx, path) != nil {
+			if !included {
+				return
+			}
+			if err := g.searchFile(ctx, path); err != nil && !errors.Is(err, errBinary) {
 				g.skipped.Add(1)
 			}
 		}}).run(ctx)
-	} else {
-		err = g.searchFile(ctx, sc.root)
+	} else if err = g.searchFile(ctx, sc.root); err != nil {
+		err = fmt.Errorf("cannot search %q: %w", args.Path, err)
 	}
 	return report{append([]match{}, g.found.trim()...), g.found.total, int(g.skipped.Load())}, err
+}
+
+// holdsKeys reports whether a file is one that a broad search should not sweep up.
+func holdsKeys(name string) bool {
+	kind, ok := strings.CutPrefix(name, ".env.")
+	return name == ".env" || ok && kind != "example" && kind != "sample" && kind != "template"
 }
 
 func (g *grep) searchFile(ctx context.Context, path string) error {
@@ -131,7 +147,7 @@ func (g *grep) searchFile(ctx context.Context, path string) error {
 
 	var matches []match
 	count, number := 0, 1
-	err = eachBlock(ctx, file, b, func(block []byte, last bool) {
+	search := func(block []byte, last bool) {
 		counted := 0
 		for start, line := range g.matcher.lines(block, &b.lowered) {
 			number += bytes.Count(block[counted:start], []byte{'\n'})
@@ -143,7 +159,10 @@ func (g *grep) searchFile(ctx context.Context, path string) error {
 		if !last {
 			number += bytes.Count(block[counted:], []byte{'\n'})
 		}
-	})
+	}
+	if err = eachBlock(ctx, file, b, search); errors.Is(err, errUTF16) {
+		err = eachBlock(ctx, textfile.UTF16(b.text).NewDecoder().Reader(io.NewSectionReader(file, 0, math.MaxInt64)), b, search)
+	}
 	if count > 0 && !g.fence.HidesFile(file) {
 		g.found.add(count, matches...)
 	}
@@ -158,10 +177,12 @@ func eachBlock(ctx context.Context, file io.Reader, b *buffers, each func(block 
 		if err != nil && !last {
 			return err
 		}
-		if bytes.IndexByte(b.text[kept:kept+n], 0) >= 0 {
-			return nil
-		}
 		filled := b.text[:kept+n]
+		if mark != "" && textfile.UTF16(filled) != nil {
+			return errUTF16
+		} else if bytes.IndexByte(filled[kept:], 0) >= 0 {
+			return errBinary
+		}
 		end := len(filled)
 		if !last {
 			end = bytes.LastIndexByte(filled, '\n') + 1

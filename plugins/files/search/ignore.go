@@ -7,38 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"dsh.local/plugins/sandbox"
 	"dsh.local/runtime/textfile"
 )
-
-// pattern is a glob by the rules of .gitignore: one with a slash is matched
-// against the whole relative path, and any other against the name.
-type pattern struct {
-	glob     string
-	anchored bool
-	negated  bool
-	dirsOnly bool
-}
-
-func parsePattern(text string) (p pattern) {
-	text, p.negated = strings.CutPrefix(text, "!")
-	text, p.dirsOnly = strings.CutSuffix(text, "/")
-	p.anchored = strings.Contains(text, "/")
-	p.glob = strings.TrimPrefix(text, "/")
-	if strings.HasSuffix(p.glob, "/**") { // all that is inside, but not the folder
-		p.glob += "/*"
-	}
-	return p
-}
-
-// matches takes a relative path with forward slashes.
-func (p pattern) matches(path string) bool {
-	if !p.anchored {
-		path = path[strings.LastIndexByte(path, '/')+1:]
-	}
-	return doublestar.MatchUnvalidated(p.glob, path)
-}
 
 // ignores holds the patterns of one folder, and leads to those above it.
 type ignores struct {
@@ -47,31 +18,26 @@ type ignores struct {
 	above    *ignores
 }
 
-// with adds the patterns of a file, if it is there, for what lies under dir.
-func (ig *ignores) with(dir, file string) *ignores {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+// with adds the patterns of an ignore file, for what lies under dir.
+func (ig *ignores) with(dir, text string) *ignores {
+	var patterns []pattern
+	for line := range strings.Lines(text) {
+		if p, ok := parseIgnore(line); ok {
+			patterns = append(patterns, p)
+		}
+	}
+	if patterns == nil {
 		return ig
 	}
-	text, _ := textfile.Read(file) // like git, carry on without one that cannot be read
-	added := &ignores{dir: dir, above: ig}
-	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimRight(line, "\r\n"); !strings.HasSuffix(line, `\ `) {
-			line = strings.TrimRight(line, " ")
-		}
-		line = strings.ReplaceAll(strings.ReplaceAll(line, "{", `\{`), "}", `\}`) // git has no alternatives
-		if p := parsePattern(line); line != "" && line[0] != '#' && doublestar.ValidatePattern(p.glob) {
-			added.patterns = append(added.patterns, p)
-		}
-	}
-	return added
+	return &ignores{dir, patterns, ig}
 }
 
 // ignored reports what the last pattern to match says.
 func (ig *ignores) ignored(path string, isDir bool) bool {
 	for ; ig != nil; ig = ig.above {
 		relative := below(ig.dir, path)
-		for _, p := range slices.Backward(ig.patterns) {
-			if (isDir || !p.dirsOnly) && p.matches(relative) {
+		for i := len(ig.patterns) - 1; i >= 0; i-- {
+			if p := &ig.patterns[i]; (isDir || !p.dirsOnly) && p.matches(relative) {
 				return !p.negated
 			}
 		}
@@ -82,19 +48,73 @@ func (ig *ignores) ignored(path string, isDir bool) bool {
 // enter returns the patterns in force inside dir, given a test for its entries.
 func (sc scope) enter(ig *ignores, dir string, has func(name string) bool) *ignores {
 	if has(".git") { // a repository does not answer to the one around it
-		ig = nil
-		if sc.launch.UserHome != "" {
-			config := cmp.Or(sc.launch.Env["XDG_CONFIG_HOME"], filepath.Join(sc.launch.UserHome, ".config"))
-			ig = ig.with(dir, filepath.Join(config, "git", "ignore"))
-		}
-		ig = ig.with(dir, filepath.Join(dir, ".git", "info", "exclude"))
+		data := sc.gitData(dir)
+		ig = (*ignores)(nil).with(dir, sc.text(sc.excludesFile(dir, data))).with(dir, sc.text(filepath.Join(data, "info", "exclude")))
 	}
 	for _, name := range []string{".gitignore", ".ignore"} {
 		if has(name) {
-			ig = ig.with(dir, filepath.Join(dir, name))
+			ig = ig.with(dir, sc.text(filepath.Join(dir, name)))
 		}
 	}
 	return ig
+}
+
+// text returns a regular file that is not hidden. Like git, a search carries on
+// without one that it cannot read.
+func (sc scope) text(file string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || sc.fence.Hides(sandbox.Canonical(file)) {
+		return ""
+	}
+	text, _ := textfile.Read(file)
+	return string(text)
+}
+
+// gitData returns the folder with the config of the repository at dir. In a linked
+// worktree or a submodule, .git is a file that leads there.
+func (sc scope) gitData(dir string) string {
+	data := filepath.Join(dir, ".git")
+	if elsewhere, ok := strings.CutPrefix(sc.text(data), "gitdir:"); ok {
+		data = sandbox.Absolute(sc.launch, dir, strings.TrimSpace(elsewhere))
+	}
+	return sandbox.Absolute(sc.launch, data, strings.TrimSpace(sc.text(filepath.Join(data, "commondir"))))
+}
+
+// excludesFile returns the user's own ignore file, or "". It follows no includes.
+func (sc scope) excludesFile(dir, data string) (file string) {
+	configs := []string{filepath.Join(data, "config")}
+	if sc.launch.UserHome != "" {
+		own := filepath.Join(cmp.Or(sc.launch.Env["XDG_CONFIG_HOME"], filepath.Join(sc.launch.UserHome, ".config")), "git")
+		file = filepath.Join(own, "ignore")
+		configs = slices.Insert(configs, 0, filepath.Join(own, "config"), filepath.Join(sc.launch.UserHome, ".gitconfig"))
+	}
+	for _, config := range configs {
+		if value, ok := gitSetting(sc.text(config), "core", "excludesFile"); ok {
+			file = sandbox.Absolute(sc.launch, dir, value)
+		}
+	}
+	return file
+}
+
+// gitSetting returns the last value of a key in a config file of git's.
+func gitSetting(config, section, key string) (value string, found bool) {
+	inside := false
+	for line := range strings.Lines(config) {
+		if header, ok := strings.CutPrefix(strings.TrimSpace(line), "["); ok {
+			header, line, _ = strings.Cut(header, "]")
+			inside = strings.EqualFold(header, section)
+		}
+		name, text, ok := strings.Cut(line, "=")
+		if !inside || !ok || !strings.EqualFold(strings.TrimSpace(name), key) {
+			continue
+		}
+		if quoted, ok := strings.CutPrefix(strings.TrimSpace(text), `"`); ok {
+			text, _, _ = strings.Cut(quoted, `"`)
+		} else if comment := strings.IndexAny(text, "#;"); comment >= 0 {
+			text = text[:comment]
+		}
+		value, found = strings.ReplaceAll(strings.TrimSpace(text), `\\`, `\`), true
+	}
+	return value, found
 }
 
 // inherited returns the patterns that the root gets from the folders above it, up

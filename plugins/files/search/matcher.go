@@ -26,11 +26,11 @@ type matcher struct {
 
 func compile(pattern string) (*matcher, error) {
 	if pattern == "" {
-		return nil, cordis.Errorf("SEARCH_INVALID_PATTERN", "pattern is empty")
+		return nil, cordis.Errorf(codeInvalidPattern, "pattern is empty")
 	}
 	re, err := regexp.Compile(pattern)
 	if err != nil {
-		return nil, cordis.Errorf("SEARCH_INVALID_PATTERN", "%w; the syntax is RE2, with no look-around or back-references", err)
+		return nil, cordis.Errorf(codeInvalidPattern, "%w; the syntax is RE2, with no look-around or back-references", err)
 	}
 	tree, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {

@@ -69,6 +69,8 @@ var Plugin = cordis.Define("tool-fs-search", func(c *cordis.Context, cfg Config)
 	return nil
 }, cordis.Inject(home.Key, sandbox.Key, tools.Key, prompt.Key))
 
+const codeInvalidPattern = "SEARCH_INVALID_PATTERN"
+
 type searcher struct {
 	c   *cordis.Context
 	cfg Config

@@ -57,6 +57,12 @@ func TestGrep(t *testing.T) {
 	assert.Contains(t, h.text("grep", args{"pattern": "a", "path": "nowhere"}), "cannot search")
 }
 
+func TestGrepReadsWhatItCanAndSaysWhatItCannot(t *testing.T) {
+	h := newHost(t, map[string]string{"wide": "\xFF\xFEa\x00\r\x00\n\x00k\x00\xE9\x00", "blob": "k\x00", ".env.example": "k", ".env.local": "k"})
+	assert.Equal(t, "Found 2 matches\n\n.env.example\nLine 1: k\n\nwide\nLine 2: ké", h.text("grep", args{"pattern": "k"}))
+	assert.Contains(t, h.text("grep", args{"pattern": "k", "path": "blob"}), `cannot search "blob": it is a binary file`)
+}
+
 func TestGrepFindsWhatTheRegexpAloneWould(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	some := func(most int, parts ...string) (text string) {
@@ -108,6 +114,7 @@ func TestGlob(t *testing.T) {
 	assert.Equal(t, []string{"No files found"}, h.glob("nowhere/*"))
 	assert.Contains(t, h.text("glob", args{"pattern": "*.md"}), "(Showing 100 of 150 paths")
 	assert.Contains(t, h.glob("[")[0], "not a valid glob")
+	assert.Contains(t, h.glob(strings.Repeat("{,}", 60) + "x")[0], "split it up")
 }
 
 func TestSecretsAreNotSearched(t *testing.T) {
