@@ -76,3 +76,30 @@ func TestJobsAreLimitedAndEndWithTheirOwner(t *testing.T) {
 	assert.Equal(t, jobs.Killed, (<-done).Status)
 	assert.Empty(t, service.List(owner.Agent))
 }
+
+func TestAJobThatIsStartingCountsTowardsTheLimit(t *testing.T) {
+	h, service, _ := setup(t, jobs.Config{MaxConcurrentJobsPerOwner: 1})
+	_, err := service.Start(h.Context(), jobs.Spec{Kind: "slow", Run: func(ctx cordis.Inline) (jobs.Hooks, error) {
+		_, err := service.Start(ctx, make(work, 1).spec(nil))
+		return jobs.Hooks{}, err
+	}})
+	require.ErrorContains(t, err, "the limit")
+	_, err = service.Start(h.Context(), make(work, 1).spec(nil))
+	require.NoError(t, err, "one that failed to start holds no place")
+}
+
+func TestOldFinishedJobsAreForgotten(t *testing.T) {
+	h, service, done := setup(t, nil)
+	_, err := service.Start(h.Context(), make(work, 1).spec(nil))
+	require.NoError(t, err)
+	for range 205 {
+		w := make(work, 1)
+		w <- jobs.Completed
+		_, err := service.Start(h.Context(), w.spec(nil))
+		require.NoError(t, err)
+		<-done
+	}
+	list := service.List(nil)
+	require.Len(t, list, 1+200)
+	assert.Equal(t, []string{"test-1", "test-7"}, []string{list[0].ID, list[1].ID}, "the one that runs stays")
+}

@@ -21,9 +21,20 @@ type Config struct {
 // Defaults implements the step of [cordis.DecodeConfig].
 func (cfg *Config) Defaults() { cfg.MaxConcurrentJobsPerOwner = 10 }
 
+// Validate implements the check that [cordis.DecodeConfig] makes.
+func (cfg *Config) Validate() error {
+	if cfg.MaxConcurrentJobsPerOwner < 1 {
+		return errors.New("maxConcurrentJobsPerOwner must be at least 1")
+	}
+	return nil
+}
+
+// maxFinished is how many finished jobs of one owner are kept, with their output.
+const maxFinished = 200
+
 // Plugin provides the service.
 var Plugin = cordis.Define("jobs", func(c *cordis.Context, cfg Config) error {
-	r := &registry{c: c, limit: cfg.MaxConcurrentJobsPerOwner, counts: map[string]int{}}
+	r := &registry{c: c, limit: cfg.MaxConcurrentJobsPerOwner, counts: map[string]int{}, active: map[string]int{}}
 	agent.Disposed.On(c, func(ctx context.Context, gone agent.Ref) {
 		r.abandon(ctx, func(j *job) bool { return j.OwnerSession == gone.Agent.ID() })
 	})
@@ -40,7 +51,8 @@ type registry struct {
 
 	mu     sync.Mutex
 	jobs   []*job
-	counts map[string]int // by kind
+	counts map[string]int // of the jobs that have started, by kind
+	active map[string]int // of those that are starting or running, by owner
 }
 
 type job struct {
@@ -65,15 +77,17 @@ func (r *registry) Start(ctx cordis.Inline, spec Spec) (string, error) {
 	if spec.Kind == "" || spec.Run == nil {
 		return "", errors.New("a job needs a kind and a run function")
 	}
-	if active := slices.DeleteFunc(r.List(spec.Owner), Snapshot.finished); len(active) >= r.limit {
-		return "", fmt.Errorf("%d background jobs are running, which is the limit; wait for one, or stop one with job_kill", len(active))
-	}
-	j := &job{owner: spec.Owner, done: make(chan struct{})}
-	if err := cordis.Protect(func() (err error) { j.hooks, err = spec.Run(ctx); return err }); err != nil {
+	if err := r.reserve(sessionOf(spec.Owner)); err != nil {
 		return "", err
 	}
-	if j.hooks.Cancel == nil || j.hooks.Done == nil {
-		return "", errors.New("a job's run function must return cancel and done")
+	j := &job{owner: spec.Owner, done: make(chan struct{})}
+	err := cordis.Protect(func() (err error) { j.hooks, err = spec.Run(ctx); return err })
+	if err == nil && (j.hooks.Cancel == nil || j.hooks.Done == nil) {
+		err = errors.New("a job's run function must return cancel and done")
+	}
+	if err != nil {
+		r.release(sessionOf(spec.Owner))
+		return "", err
 	}
 	started := Snapshot{Kind: spec.Kind, Label: spec.Label, OwnerSession: sessionOf(spec.Owner), Status: Running, StartedAt: time.Now().UnixMilli()}
 
@@ -92,6 +106,26 @@ func (r *registry) Start(ctx cordis.Inline, spec Spec) (string, error) {
 	return started.ID, nil
 }
 
+// reserve takes one of an owner's places before the work starts, so that calls
+// which overlap cannot pass the limit together.
+func (r *registry) reserve(owner string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.active[owner] >= r.limit {
+		return fmt.Errorf("%d background jobs are running, which is the limit; wait for one, or stop one with job_kill", r.limit)
+	}
+	r.active[owner]++
+	return nil
+}
+
+func (r *registry) release(owner string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.active[owner]--; r.active[owner] == 0 {
+		delete(r.active, owner)
+	}
+}
+
 func (r *registry) await(ctx context.Context, j *job) {
 	var outcome Outcome
 	if err := cordis.Protect(func() (err error) { outcome, err = j.hooks.Done(ctx); return err }); err != nil {
@@ -100,14 +134,31 @@ func (r *registry) await(ctx context.Context, j *job) {
 	if ctx.Err() != nil {
 		return // the registry is ending, and will cancel the job
 	}
+	r.release(sessionOf(j.owner)) // first, so that whoever sees it finished can start another
 	r.mu.Lock()
 	j.Status, j.Detail, j.output = cmp.Or(outcome.Status, Completed), outcome.Detail, outcome.Output
 	j.FinishedAt = time.Now().UnixMilli()
 	j.Reported = j.Reported || j.waiters > 0
 	final := j.Snapshot
+	r.forgetOldest(j)
 	r.mu.Unlock()
 	close(j.done)
 	Changed.Emit(ctx, r.c, Change{final, j.owner})
+}
+
+// forgetOldest keeps the finished jobs of an owner within [maxFinished], now that
+// latest has joined them. The caller holds the lock.
+func (r *registry) forgetOldest(latest *job) {
+	kept := 1
+	for i, j := range slices.Backward(r.jobs) {
+		if j == latest || j.OwnerSession != latest.OwnerSession || !j.finished() {
+			continue
+		}
+		if kept++; kept > maxFinished {
+			r.jobs = slices.Delete(r.jobs, i, i+1)
+			return
+		}
+	}
 }
 
 // abandon cancels and forgets the jobs whose owner is going away.

@@ -45,6 +45,7 @@ var Tools = cordis.Define(toolsName, func(c *cordis.Context, cfg ToolsConfig) er
 		tools.Define("job_kill", "Stop a background job.", t.kill),
 		tools.Define("job_list", "List your background jobs and their status.", t.list),
 	} {
+		tool.Confined = true
 		if _, err := tools.Key.Get(c).Register(c, tool); err != nil {
 			return err
 		}

@@ -1,13 +1,14 @@
 package subprocess
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"dsh.local/runtime/cordis"
@@ -15,14 +16,9 @@ import (
 	"dsh.local/runtime/proc"
 )
 
-const (
-	// outputWait is how long the output of a program that has exited may stay open,
-	// held by something that it left running, before the program counts as done.
-	outputWait = 250 * time.Millisecond
-
-	// treePoll is how often the program's descendants are looked at.
-	treePoll = 500 * time.Millisecond
-)
+// outputWait is how long the output of a program that has exited may stay open,
+// held by something that it left running, before the program counts as done.
+const outputWait = 250 * time.Millisecond
 
 type process struct {
 	cordis.Identity
@@ -54,6 +50,9 @@ func Start(c *cordis.Context, launch *home.Launch, spec Spec, start func(*exec.C
 	closeAll(p.theirs)
 	if err != nil {
 		closeAll(slices.Concat(p.ours, p.callers))
+		if errors.Is(err, syscall.E2BIG) {
+			err = fmt.Errorf("the command is longer than the system allows (128 KiB on Linux); put it in a file, and run that: %w", err)
+		}
 		return nil, err
 	}
 
@@ -81,9 +80,12 @@ func command(launch *home.Launch, spec Spec) (*exec.Cmd, error) {
 	if len(spec.Argv) == 0 {
 		return nil, errors.New("argv must name a program")
 	}
-	dir := cmp.Or(spec.Cwd, launch.Cwd)
+	dir := launch.Abs(spec.Cwd)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("cannot run in %s: there is no such folder", dir)
+	}
+	if strings.Contains(strings.Join(spec.Argv, ""), "\x00") {
+		return nil, errors.New("a command cannot hold a NUL character; write it as an escape")
 	}
 	env := environment(launch, spec.Env)
 	path, err := LookPath(spec.Argv[0], dir, env)
@@ -123,11 +125,11 @@ func (p *process) supervise(grace time.Duration) {
 	}
 	close(p.done)
 
-	for p.tree.Alive() {
+	for exited := time.Now(); p.tree.Alive(); {
 		select {
 		case <-stopped:
 			return
-		case <-time.After(treePoll):
+		case <-nextLook(exited):
 		}
 	}
 	if p.stopping.Err() != nil {
@@ -143,14 +145,20 @@ func (p *process) await() {
 		defer close(exited)
 		_ = p.cmd.Wait() // ProcessState says all that matters
 	}()
-	for pause := treePoll / 16; ; pause = min(2*pause, treePoll) {
+	for started := time.Now(); ; {
 		select {
 		case <-exited:
 			return
-		case <-time.After(pause):
+		case <-nextLook(started):
 			p.tree.Alive()
 		}
 	}
+}
+
+// nextLook says when to look at a tree again. A look goes through every process
+// on the machine, so a tree that has been there for long gets few.
+func nextLook(since time.Time) <-chan time.Time {
+	return time.After(min(max(time.Since(since)/2, 30*time.Millisecond), 10*time.Second))
 }
 
 func (p *process) Pid() int                { return p.cmd.Process.Pid }

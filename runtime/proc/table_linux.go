@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
-type process struct{ pid, parent, group, session int }
-
-// running lists the processes that pass a quick test. It leaves out zombies, which
-// in a container may never be reaped.
-func running(wanted func(pid int) bool) (found []process) {
+// members lists the processes of a session. It leaves out zombies, which in a
+// container may never be reaped.
+func members(session int) (pids []int) {
 	dir, err := os.Open("/proc")
 	if err != nil {
 		return nil
@@ -21,30 +21,44 @@ func running(wanted func(pid int) bool) (found []process) {
 	defer dir.Close()
 	names, _ := dir.Readdirnames(-1)
 	for _, name := range names {
-		pid, err := strconv.Atoi(name)
-		if err != nil || !wanted(pid) {
-			continue
-		}
-		stat, _ := os.ReadFile("/proc/" + name + "/stat") // empty if it has just exited
-		p, state := process{pid: pid}, ""
-		afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
-		if _, err := fmt.Sscan(string(afterName), &state, &p.parent, &p.group, &p.session); err == nil && state != "Z" {
-			found = append(found, p)
+		if pid, err := strconv.Atoi(name); err == nil && inSession(pid, session) && isRunning(pid) {
+			pids = append(pids, pid)
 		}
 	}
-	return found
+	return pids
+}
+
+func inSession(pid, session int) bool {
+	id, err := unix.Getsid(pid)
+	return err == nil && id == session
+}
+
+func isRunning(pid int) bool {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return err == nil && !bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" Z")) // the state follows the name
+}
+
+func childrenOf(parent int) (pids []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent)) // one for each thread
+	for _, list := range lists {
+		text, _ := os.ReadFile(list) // empty if it has just exited
+		for word := range strings.FieldsSeq(string(text)) {
+			if pid, err := strconv.Atoi(word); err == nil {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
 }
 
 // liveGroups returns the process group of each process in a session.
 func liveGroups(session int) (groups []int) {
-	inSession := func(pid int) bool {
-		id, err := unix.Getsid(pid)
-		return err == nil && id == session
-	}
 	// A process that forks and exits during one pass can hide its child from it.
 	for pass := 0; pass < 2 && groups == nil; pass++ {
-		for _, p := range running(inSession) {
-			groups = append(groups, p.group)
+		for _, pid := range members(session) {
+			if group, err := unix.Getpgid(pid); err == nil {
+				groups = append(groups, group)
+			}
 		}
 	}
 	return groups
@@ -53,19 +67,15 @@ func liveGroups(session int) (groups []int) {
 // strays lists the processes that have left the leader's group but are in its
 // session or descend from one that is.
 func strays(leader int) (pids []int) {
-	var tree []process
-	children := map[int][]process{}
-	for _, p := range running(func(int) bool { return true }) {
-		if p.session == leader {
-			tree = append(tree, p)
-		} else {
-			children[p.parent] = append(children[p.parent], p)
-		}
-	}
+	tree := members(leader)
 	for i := 0; i < len(tree); i++ {
-		tree = append(tree, children[tree[i].pid]...)
-		if tree[i].group != leader {
-			pids = append(pids, tree[i].pid)
+		for _, child := range childrenOf(tree[i]) {
+			if !inSession(child, leader) {
+				tree = append(tree, child)
+			}
+		}
+		if group, err := unix.Getpgid(tree[i]); err == nil && group != leader {
+			pids = append(pids, tree[i])
 		}
 	}
 	return pids
