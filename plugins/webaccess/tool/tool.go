@@ -141,10 +141,7 @@ func (t toolset) fetch(ctx context.Context, args fetchArgs, _ *tools.Call) (p pa
 		return p, err
 	}
 	if p.Body.Kind == "html" {
-		text, cut, err := markdown(p.Body.Content, p.URL)
-		if err != nil {
-			return p, fmt.Errorf("the page's HTML cannot be read: %w", err)
-		}
+		text, cut := markdown(p.Body.Content, p.URL)
 		p.Body, p.Truncated = webaccess.Body{Kind: "text", Content: text}, p.Truncated || cut
 	}
 	text := []rune(p.Body.Content)
