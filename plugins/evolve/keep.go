@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
@@ -26,9 +27,9 @@ const KeptRow = "dsh:confined"
 
 // KeptConfig is a plugin that the user has kept.
 type KeptConfig struct {
-	Version int    `json:"version" yaml:"version"`
-	Gate    bool   `json:"gate" yaml:"gate,omitempty"` // it has a guard, so calls are denied if it cannot start
-	Code    string `json:"code" yaml:"code"`
+	Version int    `json:"version"`
+	Gate    bool   `json:"gate"` // it has a guard, so calls are denied if it cannot start
+	Code    string `json:"code"`
 }
 
 // Validate refuses a format of the future.
@@ -123,7 +124,12 @@ func writePackage(dir, name string, config KeptConfig) error {
 	manifest, errManifest := json.MarshalIndent(object{
 		"name": name, "version": "1.0.0", "private": true, "dsh": object{"bundle": object{"patch": "./cordis.patch.yml"}},
 	}, "", "  ")
-	patch, errPatch := yaml.Marshal([]object{{"insert": []object{{"id": name, "name": KeptRow, "config": config}}}})
+	code := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: config.Code}
+	if strings.HasPrefix(config.Code, "\t") { // the encoder would make a block that does not parse
+		code.Style = yaml.DoubleQuotedStyle
+	}
+	row := object{"id": name, "name": KeptRow, "config": object{"version": config.Version, "gate": config.Gate, "code": code}}
+	patch, errPatch := yaml.Marshal([]object{{"insert": []object{row}}})
 	if err := errors.Join(errManifest, errPatch, os.MkdirAll(dir, 0o700)); err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"dsh.local/plugins/tools"
 )
 
 const maxManifest = 64 << 10
@@ -85,8 +87,7 @@ const Guard = "guard"
 // check refuses what a provider would. A refused request would leave the model no
 // step in which to mend it.
 func (t toolSpec) check() error {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-	if t.Name == "" || len(t.Name) > 64 || strings.Trim(t.Name, allowed) != "" {
+	if len(t.Name) > 64 || !tools.ValidName(t.Name) {
 		return errors.New("a name is up to 64 letters, digits, _ or -")
 	}
 	if t.Parameters["type"] != "object" {
