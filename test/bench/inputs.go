@@ -59,6 +59,14 @@ export function apply(ctx) {
 }
 `
 
+// observerPlugin looks at every event and every request, as a plugin for usage or tracing does.
+const observerPlugin = `export function apply(ctx) {
+  let steps = 0, newest
+  ctx.on('session/event', (_, event) => { if (event.type === 'step/end') steps++ })
+  ctx.on('llm/stream', (request, next) => { newest = request.messages.at(-1); return next() })
+}
+`
+
 // countWords is the body of a tool that tallies the words of a file.
 const countWords = `
   const tally = new Map()

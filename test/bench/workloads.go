@@ -31,6 +31,7 @@ func workloads() []workload {
 		{"long-session", 1000, session},
 		{"shell", 40, shell},
 		{"js-gates", 10, gates},
+		{"js-observer", 1000, observed},
 		{"js-compute", 4000, compute},
 		{"grep", 5000, grep},
 		{"glob", 5000, glob},
@@ -85,6 +86,11 @@ func session(h *home, count int) measure {
 		steps := r.steps()
 		return []figure{{"late step ms", median(steps[len(steps)*9/10:])}, {"CPU ms", ms(r.cpu)}, r.peak()}
 	})
+}
+
+func observed(h *home, count int) measure {
+	h.add(h.pack("observer", observerPlugin))
+	return session(h, count)
 }
 
 func shell(h *home, count int) measure {

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"reflect"
+	"unsafe"
 
 	"github.com/dop251/goja"
 
@@ -19,6 +20,12 @@ type log struct {
 	b     *Bridge
 	last  reflect.Value // the list that array stands for
 	array goja.Value
+	read  []logItem // by index; plugins scan a log again and again
+}
+
+type logItem struct {
+	pointer unsafe.Pointer
+	value   goja.Value
 }
 
 // logsOf returns the logs of a handle, by their types.
@@ -67,5 +74,12 @@ func (v logView) Get(i int) goja.Value {
 	if i < 0 || i >= v.list.Len() {
 		return nil
 	}
-	return v.b.constant(v.list.Index(i))
+	if i >= len(v.read) {
+		v.read = append(v.read, make([]logItem, i+1-len(v.read))...)
+	}
+	pointer := v.list.Index(i)
+	if known := v.read[i]; known.value == nil || known.pointer != pointer.UnsafePointer() {
+		v.read[i] = logItem{pointer.UnsafePointer(), v.b.constant(pointer)}
+	}
+	return v.read[i].value
 }
