@@ -2,6 +2,7 @@ package js_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,6 +30,9 @@ func TestModuleFormats(t *testing.T) {
 		"a BOM, a hashbang and CRLF": {
 			pkg + "package.json": "\ufeff{\"main\": \"main.js\"}\r\n",
 			pkg + "main.js":      "\ufeff#!/usr/bin/env node\r\nimport { report } from 'test'\r\nexport const apply = () => { report(import.meta.url && 'ok') }\r\n"},
+		"UTF-16, as PowerShell saves it": {
+			pkg + "index.js": "\xff\xfe" + strings.Join(strings.Split(`import './empty.js'; export default () => { require('test').report('ok') }`, ""), "\x00") + "\x00",
+			pkg + "empty.js": ""},
 		"TypeScript whose build is missing": {
 			pkg + "package.json": `{"type": "module", "exports": {".": {"types": "./lib/index.d.ts", "default": "./lib/index.js"}}}`,
 			pkg + "src/index.ts": `import { Word } from './word.js'; import { report } from 'test'; export const apply = (): void => { report(Word.Ok) }`,

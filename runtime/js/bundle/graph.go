@@ -14,6 +14,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 
 	"dsh.local/runtime/js/hostpkg"
+	"dsh.local/runtime/textfile"
 )
 
 const (
@@ -182,7 +183,6 @@ func (g *graph) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	if err != nil {
 		return api.OnLoadResult{}, err
 	}
-	source = bytes.TrimPrefix(source, []byte("\ufeff"))
 	if bytes.HasPrefix(source, []byte("#!")) {
 		copy(source, "//")
 	}
@@ -198,17 +198,16 @@ func (g *graph) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	return api.OnLoadResult{Contents: &contents, Loader: api.LoaderDefault, ResolveDir: filepath.Dir(args.Path)}, nil
 }
 
+// readFile returns nil only with an error.
 func readFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > maxFileBytes:
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for one source file", path, maxFileBytes>>20)
 	}
-	return os.ReadFile(path)
+	text, err := textfile.ReadLimit(path, maxFileBytes)
+	if text == nil && err == nil {
+		text = []byte{}
+	}
+	return text, err
 }
 
 func isDir(path string) bool {

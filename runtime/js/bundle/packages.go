@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/url"
 	"path"
@@ -60,7 +59,7 @@ func sourcesOf(dir string, manifest []byte, subpath string) []string {
 		Main    string
 		Exports any
 	}
-	_ = json.Unmarshal(bytes.TrimPrefix(manifest, []byte("\ufeff")), &fields) // esbuild reports a broken manifest
+	_ = json.Unmarshal(manifest, &fields) // esbuild reports a broken manifest
 
 	built := exportTarget(fields.Exports, subpath)
 	if built == "" && subpath == "." {
