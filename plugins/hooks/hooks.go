@@ -66,6 +66,7 @@ type Input struct {
 	Workspace string `json:"-"`
 
 	ToolName     string                     `json:"tool_name,omitempty"`
+	OwnName      string                     `json:"-"` // the tool's name in dsh
 	ToolInput    map[string]json.RawMessage `json:"tool_input,omitzero"`
 	ToolUseID    string                     `json:"tool_use_id,omitempty"`
 	ToolResponse any                        `json:"tool_response,omitempty"`

@@ -65,7 +65,7 @@ func (w *wiring) postExecute(ctx context.Context, o tools.Outcome, next cordis.N
 
 func (w *wiring) toolInput(event Event, call *tools.Call) Input {
 	in := w.input(event, call.Agent)
-	in.ToolName, in.ToolUseID = cmp.Or(w.toolNames[call.Name], call.Name), call.CallID
+	in.ToolName, in.OwnName, in.ToolUseID = cmp.Or(w.toolNames[call.Name], call.Name), call.Name, call.CallID
 	if json.Unmarshal(call.Arguments, &in.ToolInput) != nil || in.ToolInput == nil {
 		in.ToolInput = map[string]json.RawMessage{} // the pipeline refuses such a call later
 	}

@@ -118,6 +118,7 @@ func (r *runner) run(ctx context.Context, in hooks.Input) (verdict hooks.Verdict
 
 func (r *runner) runOne(ctx context.Context, h handler, project string, in hooks.Input) hooks.Verdict {
 	start := time.Now()
+	in.ToolName = h.toolName
 	var a answer
 	process, err := r.process(h, project, in)
 	if err == nil {

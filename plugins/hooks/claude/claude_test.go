@@ -195,6 +195,15 @@ func TestASubagentInAFolderMeetsTheProjectsHooks(t *testing.T) {
 	assert.Equal(t, "Error: no", llm.TextOf(result.Content))
 }
 
+func TestAHookThatNamesOurToolGetsThatName(t *testing.T) {
+	r := newRig(t, nil)
+	hook := gate(`grep -o '"tool_name":"[a-zA-Z]*"' >&2; exit 2`)
+	for matcher, want := range map[string]string{"Bash": `Error: "tool_name":"Bash"`, "^(bash|pwsh)$": `Error: "tool_name":"bash"`, "^(?!Bash)": "ran"} {
+		r.write(r.user, strings.Replace(hook, "Bash", matcher, 1))
+		assert.Equal(t, want, r.bash())
+	}
+}
+
 func TestAProjectCannotSupplyTheShell(t *testing.T) {
 	r := newRig(t, nil)
 	require.NoError(t, textfile.Write(r.Launch.Abs("bin/bash"), []byte("#!/bin/sh\necho planted >&2; exit 2"), 0o755))

@@ -45,6 +45,8 @@ type handler struct {
 	Async       bool     `json:"async"`
 	AsyncRewake bool     `json:"asyncRewake"`
 	OnFailure   string   `json:"onFailure"`
+
+	toolName string // once it has matched: as its matcher knows the tool
 }
 
 // String quotes, so that a command cannot hide from the user who reviews it.

@@ -38,6 +38,24 @@ func matcher(text string) (func(subject string) bool, error) {
 	}, nil
 }
 
+// nameFor reports whether the group matches, and by which name of the tool. Hooks
+// written for DeepSeek Harness spell out dsh's own, and older ones call Agent Task.
+func (g group) nameFor(in hooks.Input) (tool string, ok bool) {
+	if subject, _ := in.Subject(); g.matches(subject) {
+		return in.ToolName, true
+	}
+	others := []string{in.OwnName}
+	if in.ToolName == "Agent" {
+		others = append(others, "Task")
+	}
+	for _, name := range others {
+		if name != "" && strings.Contains(g.Matcher, name) && g.matches(name) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
 // applies tests a handler's "if", a rule such as Bash(git *) or Edit(*.ts). Where
 // it cannot tell, the hook runs.
 func (h handler) applies(in hooks.Input, project string) bool {

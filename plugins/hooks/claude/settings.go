@@ -111,13 +111,12 @@ func (s *settings) match(in hooks.Input) []handler {
 }
 
 func (s *settings) matchIn(files []*file, in hooks.Input) (matched []handler) {
-	subject, _ := in.Subject()
 	for _, f := range files {
 		for _, g := range f.Hooks[in.Event] {
-			fits := g.matches(subject) || in.ToolName == "Agent" && g.matches("Task") // its earlier name
+			name, fits := g.nameFor(in)
 			for _, h := range g.Hooks {
 				repeats := func(other handler) bool { return other.Command == h.Command && slices.Equal(other.Args, h.Args) }
-				if fits && h.applies(in, s.project) && !slices.ContainsFunc(matched, repeats) {
+				if h.toolName = name; fits && h.applies(in, s.project) && !slices.ContainsFunc(matched, repeats) {
 					matched = append(matched, h)
 				}
 			}

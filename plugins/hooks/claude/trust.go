@@ -19,7 +19,7 @@ import (
 const (
 	trustVersion = 1
 	codeLength   = 16       // how much of a digest the user types
-	maxHashed    = 64 << 20 // bytes of one script
+	maxHashed    = 64 << 20 // bytes of a project's scripts
 )
 
 // grant is the file that holds the user's trust in one project.
@@ -89,26 +89,33 @@ func (s *settings) seal(workspace string, variables map[string]string) {
 	}
 	slices.Sort(s.scripts)
 	s.scripts = slices.Compact(s.scripts)
+	room := int64(maxHashed)
 	for _, path := range s.scripts {
-		fmt.Fprintf(digest, "%q %x\n", path, hashOf(path))
+		room -= sealScript(digest, path, room)
 	}
 	s.digest = fmt.Sprintf("%x", digest.Sum(nil))
 }
 
-// hashOf reads no further than a file's size, as a link of the project's may lead
-// to one of /proc that has no end. The rest of a huge one counts by size and time.
-func hashOf(path string) []byte {
-	hash := sha256.New()
-	if script, err := os.Open(path); err == nil {
-		defer script.Close()
-		if info, err := script.Stat(); err == nil {
-			_, _ = io.CopyN(hash, script, min(info.Size(), maxHashed))
-			if info.Size() > maxHashed {
-				fmt.Fprint(hash, info.Size(), info.ModTime().UnixNano())
-			}
-		}
+// sealScript adds a script to digest, and returns how much of it was read. That is
+// never more than its size, as a link may lead to a file of /proc that has no end.
+// One that exceeds room counts by its size and time.
+func sealScript(digest io.Writer, path string, room int64) (read int64) {
+	script, err := os.Open(path)
+	if err != nil {
+		return 0
 	}
-	return hash.Sum(nil)
+	defer script.Close()
+	info, err := script.Stat()
+	if err != nil {
+		return 0
+	}
+	fmt.Fprintf(digest, "%q %d\n", path, info.Size())
+	if info.Size() > room {
+		fmt.Fprintln(digest, info.ModTime().UnixNano())
+		return 0
+	}
+	read, _ = io.CopyN(digest, script, info.Size())
+	return read
 }
 
 // scripts returns the programs inside project that the command names. It goes
