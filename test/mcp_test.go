@@ -140,9 +140,10 @@ func (a *authority) handler(protected http.Handler) http.Handler {
 	answer("/register", func(*http.Request, string) object {
 		return object{"client_id": "client", "token_endpoint_auth_method": "none"}
 	})
-	answer("/token", func(r *http.Request, _ string) object {
+	answer("/token", func(r *http.Request, origin string) object {
 		proven := r.FormValue("code") == "code" && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == a.challenge
-		if !proven && r.FormValue("refresh_token") != fmt.Sprint("refresh-", a.issued) {
+		renews := r.FormValue("grant_type") == "refresh_token" && r.FormValue("refresh_token") == fmt.Sprint("refresh-", a.issued)
+		if !proven && !renews || r.FormValue("resource") != origin+"/mcp" {
 			return object{"error": "invalid_grant"}
 		}
 		a.issued, a.expired = a.issued+1, false

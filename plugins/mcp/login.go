@@ -58,15 +58,19 @@ func (s *server) authorize(ctx context.Context, visit func(page string)) (g *gra
 	}
 	defer listener.Close()
 
+	resource := s.config.URL
 	config := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL:           "http://" + listener.Addr().String() + "/callback",
 		RequestRefreshToken:   true,
 		AcceptUnadvertisedIss: true,
 		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+			if page, err := url.Parse(args.URL); err == nil {
+				resource = cmp.Or(page.Query().Get("resource"), resource)
+			}
 			return awaitCode(ctx, listener, args.URL, visit)
 		},
 		NewTokenSource: func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-			g = &grant{ClientID: c.ClientID, ClientSecret: c.ClientSecret, TokenURL: c.Endpoint.TokenURL, AuthStyle: c.Endpoint.AuthStyle, Token: token}
+			g = &grant{ClientID: c.ClientID, ClientSecret: c.ClientSecret, TokenURL: c.Endpoint.TokenURL, AuthStyle: c.Endpoint.AuthStyle, Resource: resource, Token: token}
 			return oauth2.StaticTokenSource(token), nil
 		},
 	}
