@@ -16,9 +16,11 @@ import (
 const (
 	pageChars  = 8000
 	maxMatches = 30
+	maxListed  = 500 // for the model
 )
 
-func (p Place) list(scope string) (string, error) {
+// list names at most limit notes of each scope.
+func (p Place) list(scope string, limit int) (string, error) {
 	stores, err := p.stores(scope)
 	if err != nil {
 		return "", err
@@ -30,7 +32,11 @@ func (p Place) list(scope string) (string, error) {
 		if err := cmp.Or(unlisted, unread); err != nil {
 			return "", err
 		}
-		for _, path := range paths {
+		for i, path := range paths {
+			if i == limit {
+				lines = append(lines, fmt.Sprintf("[%d more; search for what you need]", len(paths)-limit))
+				break
+			}
 			if slices.Contains(pinned, path) {
 				path += " (pinned)"
 			}

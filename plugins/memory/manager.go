@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,7 +73,7 @@ func (m *Manager) Do(ctx context.Context, r Request) (string, error) {
 	}
 	switch {
 	case r.Action == "list":
-		return m.Place.list(strings.Join(args, ""))
+		return m.Place.list(strings.Join(args, ""), math.MaxInt)
 	case r.Action == "search" && len(args) > 1 && (args[0] == notes.User || args[0] == notes.Project):
 		return m.Place.search(args[0], strings.Join(args[1:], " "))
 	case r.Action == "search":

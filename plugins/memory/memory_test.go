@@ -1,6 +1,7 @@
 package memory_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -172,4 +173,31 @@ func TestAWorktreeCopiesTheNotesOnce(t *testing.T) {
 	stray := t.TempDir()
 	require.NoError(t, os.CopyFS(stray, os.DirFS(linked)))
 	assert.Empty(t, listAfterSaving("c.md", stray), "the repository does not know this folder")
+}
+
+// fill puts count notes beside the index, as an editor would.
+func fill(t testing.TB, dir string, count int) {
+	for i := range count {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("note-%d.md", i)), []byte("a fact"), 0o600))
+	}
+}
+
+func TestTheModelsListOfNotesIsBounded(t *testing.T) {
+	h := newHost(t, nil)
+	h.command("save project MEMORY.md index")
+	fill(t, h.file(""), 509)
+	assert.Contains(t, h.call("memory_read", nil), "[10 more; search")
+	assert.Len(t, strings.Split(h.command("list"), "\n"), 510)
+	assert.Contains(t, h.command("search fact"), "[479 more")
+}
+
+func BenchmarkWriteAmong10000(b *testing.B) {
+	store := notes.OfUser(b.TempDir())
+	note, err := store.Write(b.Context(), "a.md", "text", "", notes.Source{})
+	require.NoError(b, err)
+	fill(b, store.Dir, 10_000)
+	for b.Loop() {
+		_, err := store.Write(b.Context(), "a.md", "text", note.Version, notes.Source{})
+		require.NoError(b, err)
+	}
 }

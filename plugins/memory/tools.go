@@ -56,7 +56,7 @@ func (m *memory) read(_ context.Context, args readArgs, call *tools.Call) (strin
 	place := m.place(call.Agent)
 	switch {
 	case args.Path == "" && args.Query == "":
-		return place.list(args.Scope)
+		return place.list(args.Scope, maxListed)
 	case args.Path == "":
 		return place.search(args.Scope, args.Query)
 	}

@@ -226,6 +226,27 @@ func TestTheLibraryEditsSkills(t *testing.T) {
 	assert.FileExists(t, h.Launch.Abs(".dsh/skills/c/notes.txt"))
 }
 
+func TestASkillMovesToAnotherFileSystem(t *testing.T) {
+	h := newHost(t)
+	elsewhere, err := os.MkdirTemp("/dev/shm", "dsh-test-")
+	if err != nil {
+		t.Skip("there is no second file system:", err)
+	}
+	defer os.RemoveAll(elsewhere)
+	h.write(h.Launch.Path("skills/a/notes.txt"), "", "")
+	for _, path := range []string{"skills/a/SKILL.md", "skills/b.md"} {
+		path = h.write(h.Launch.Path(path), "description: d", "BODY")
+		moved, err := h.library.Read(h.Context(), path, elsewhere)
+		require.NoError(t, err)
+		moved.Scope = library.Project
+		saved, err := h.library.Save(h.Context(), moved)
+		require.NoError(t, err)
+		assert.FileExists(t, saved)
+		assert.NoFileExists(t, path)
+	}
+	assert.FileExists(t, filepath.Join(elsewhere, ".dsh/skills/a/notes.txt"))
+}
+
 func TestABoundSkillReachesItsConversationsAlone(t *testing.T) {
 	h := newHost(t)
 	bound := draft("tone", library.Conversation)

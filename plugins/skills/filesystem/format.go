@@ -34,7 +34,7 @@ func Parse(data []byte, name string) (*File, error) {
 	if !utf8.Valid(data) {
 		return nil, errors.New("it is not UTF-8; save it in that encoding")
 	}
-	header, body, err := split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+	header, body, err := split(strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"))
 	if err != nil {
 		return nil, err
 	}

@@ -94,3 +94,11 @@ func FuzzParse(f *testing.F) {
 		assert.Equal(t, file.Skill, again.Skill)
 	})
 }
+
+func BenchmarkParse(b *testing.B) {
+	data := []byte("---\nname: ship\ndescription: " + strings.Repeat("Does one thing well. ", 15) + "\n---\n" + strings.Repeat("A line of the body.\n", 200))
+	for b.Loop() {
+		_, err := filesystem.Parse(data, "ship")
+		require.NoError(b, err)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"dsh.local/plugins/skills/filesystem"
 	"dsh.local/runtime/cordis"
@@ -129,7 +130,25 @@ func place(from, to string) error {
 	if err := os.MkdirAll(filepath.Dir(claimed), 0o755); err != nil || from == "" {
 		return err
 	}
-	return os.Rename(from, claimed)
+	if err := os.Rename(from, claimed); !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	return moveAcross(from, claimed)
+}
+
+// moveAcross moves a file or a folder to another file system, as from the home to
+// a project in a container. The original goes only once the copy is whole.
+func moveAcross(from, to string) error {
+	data, err := os.ReadFile(from)
+	if errors.Is(err, syscall.EISDIR) {
+		err = os.CopyFS(to, os.DirFS(from))
+	} else if err == nil {
+		err = textfile.Write(to, data, 0o644)
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(to))
+	}
+	return os.RemoveAll(from)
 }
 
 func (s *service) Delete(ctx context.Context, path, cwd string) error {
