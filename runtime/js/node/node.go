@@ -43,6 +43,7 @@ type Options = interop.Options
 // areas lists all that there is. Building the list must stay cheap, since every
 // start with a JS plugin pays for it.
 func areas(options Options) []interop.Area {
+	route := network.NewRoute(options.Env)
 	return []interop.Area{
 		interop.Shared(),
 		absent.Area(),
@@ -61,9 +62,9 @@ func areas(options Options) []interop.Area {
 		fs.Area(options),
 		childprocess.Area(),
 		crypto.Area(),
-		fetch.Area(),
-		network.Area(),
-		nodehttp.Area(),
+		fetch.Area(route),
+		network.Area(route),
+		nodehttp.Area(route),
 		zlib.Area(),
 		sqlite.Area(),
 		wasm.Area(),

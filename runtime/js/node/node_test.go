@@ -181,3 +181,15 @@ func TestWhatIsMissingThrowsByName(t *testing.T) {
 		assert.Equal(t, "ERR_NOT_SUPPORTED "+name+" is not supported by dsh", run(t, h, `try { `+call+` } catch (error) { print(error.code, error.message) }`))
 	}
 }
+
+func TestIntlSaysWhoseDataItUses(t *testing.T) {
+	assert.Equal(t, `["en-US","en-GB","zh","zh-Hans-CN","de","ja-JP"]
+["en-US","zh-Hans-CN","ja-JP"]
+["fr-CA"] en-US
+02/01/1970`, run(t, nodetest.New(t, nodetest.Options(t)), `
+		const asked = ["fr", "en-AU", "zh-TW", "zh-Hans-CN", "de-CH", "ja-JP"];
+		print(asked.map(tag => new Intl.DateTimeFormat(tag).resolvedOptions().locale));
+		print(Intl.NumberFormat.supportedLocalesOf(["en-US", ...asked]));
+		print(Intl.Collator.supportedLocalesOf(["xx", "fr-CA"]), new Intl.PluralRules("xx").resolvedOptions().locale);
+		print(new Date(86400e3).toLocaleDateString("en-AU", { timeZone: "UTC" }));`))
+}

@@ -36,6 +36,7 @@ Object.assign(Buffer, {
     if (typeof value === "string") return new Bytes(native.encode(value, typeof encodingOrOffset === "string" ? encodingOrOffset : ""));
     if (typeof value === "object" && value !== null) {
       if (isArrayBuffer(value)) return new Bytes(value, encodingOrOffset, length);
+      if (value instanceof Uint8Array) return new Bytes(value);
       const inner = value.valueOf?.();
       if (inner && inner !== value && (typeof inner === "string" || typeof inner === "object")) return Buffer.from(inner, encodingOrOffset, length);
       if (value.length !== undefined) return typeof value.length === "number" ? new Bytes(value) : new Bytes();
@@ -62,19 +63,14 @@ Object.assign(Buffer, {
   concat(list, length) {
     if (!Array.isArray(list)) throw errors().invalidType("list", "an instance of Array", list);
     let total = 0;
-    for (let i = 0; i < list.length; i++) total += checkBytes(`list[${i}]`, list[i]).length;
+    for (let i = 0; i < list.length; i++) total += (list[i] instanceof Uint8Array ? list[i] : checkBytes(`list[${i}]`, list[i])).length;
     const joined = Buffer.allocUnsafe(list.length === 0 ? 0 : (length ?? total));
-    let at = 0;
-    for (const part of list) {
-      const fitting = part.length <= joined.length - at ? part : view(part, 0, joined.length - at);
-      joined.set(fitting, at);
-      at += fitting.length;
-    }
+    for (let i = 0, at = 0; i < list.length; i++) at += native.copy(joined, at, list[i]);
     return joined;
   },
 
   byteLength(value, encoding) {
-    if (typeof value === "string") return native.encode(value, encoding && native.encodingName(encoding)).byteLength;
+    if (typeof value === "string") return native.byteLength(value, encoding && native.encodingName(encoding));
     if (ArrayBuffer.isView(value) || isArrayBuffer(value)) return value.byteLength;
     throw errors().invalidType("string", "of type string or an instance of Buffer or ArrayBuffer", value);
   },
@@ -89,19 +85,13 @@ function toBytes(value, encoding) {
   return typeof value === "string" ? Buffer.from(value, encoding) : checkBytes("value", value);
 }
 
-/** Returns what to look for, and where from; that is NaN if it was not said. */
-function searchFor(buffer, value, offset, encoding) {
-  if (typeof offset === "string") [offset, encoding] = [undefined, offset];
-  offset = Math.trunc(offset);
-  return [toBytes(value, encoding), offset < 0 ? offset + buffer.length : offset];
-}
+const searcher = (search) => function (value, offset, encoding) {
+  if (typeof value === "object") checkBytes("value", value);
+  return typeof offset === "string" ? search(this, value, undefined, offset) : search(this, value, offset, encoding);
+};
 
 Object.assign(Buffer.prototype, {
-  toString(encoding, start, end) {
-    if (start === undefined && end === undefined) return native.decode(this, encoding);
-    return native.decode(view(this, Math.max(start ?? 0, 0), end === undefined ? end : Math.max(end, 0)), encoding);
-  },
-
+  toString(encoding, start, end) { return native.decode(this, encoding, start, end); },
   toJSON() { return { type: "Buffer", data: Array.from(this) }; },
   slice(start, end) { return this.subarray(start, end); },
   equals(other) { return native.compare(this, checkBytes("otherBuffer", other)) === 0; },
@@ -114,9 +104,7 @@ Object.assign(Buffer.prototype, {
   copy(target, targetStart = 0, start = 0, end = this.length) {
     const room = checkBytes("target", target).length - checkRange("targetStart", targetStart, Infinity);
     if (room <= 0) return 0;
-    const part = view(this, checkRange("sourceStart", start, this.length), Math.min(checkRange("sourceEnd", end, Infinity), start + room));
-    target.set(part, targetStart);
-    return part.length;
+    return native.copy(target, targetStart, this, checkRange("sourceStart", start, this.length), checkRange("sourceEnd", end, Infinity));
   },
 
   write(text, offset, length, encoding) {
@@ -124,7 +112,7 @@ Object.assign(Buffer.prototype, {
     else if (typeof length === "string") [length, encoding] = [undefined, length];
     if (typeof text !== "string") throw errors().invalidType("string", "of type string", text);
     offset = checkRange("offset", offset ?? 0, this.length);
-    return native.write(view(this, offset, offset + checkRange("length", length ?? this.length, this.length)), text, encoding);
+    return native.write(this, text, encoding, offset, offset + checkRange("length", length ?? this.length, this.length));
   },
 
   fill(value, start, end, encoding) {
@@ -136,17 +124,8 @@ Object.assign(Buffer.prototype, {
     return this;
   },
 
-  indexOf(value, offset, encoding) {
-    const [part, from] = searchFor(this, value, offset, encoding);
-    const start = Math.min(Math.max(from || 0, 0), this.length);
-    const found = native.indexOf(view(this, start), part);
-    return found < 0 ? -1 : start + found;
-  },
-
-  lastIndexOf(value, offset, encoding) {
-    const [part, from] = searchFor(this, value, offset, encoding);
-    return from < 0 ? -1 : native.lastIndexOf(Number.isNaN(from) ? this : view(this, 0, from + part.length), part);
-  },
+  indexOf: searcher(native.indexOf),
+  lastIndexOf: searcher(native.lastIndexOf),
 
   [Symbol.for("nodejs.util.inspect.custom")]() {
     const more = this.length - exports.INSPECT_MAX_BYTES;

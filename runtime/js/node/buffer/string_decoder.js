@@ -6,6 +6,7 @@ const partial = Symbol("partial");
 /** How many bytes at the end must wait for the next chunk. */
 function unfinished(bytes, encoding) {
   const { length } = bytes;
+  if (encoding === "utf8" && bytes[length - 1] < 0x80) return 0;
   if (encoding.startsWith("base64")) return length % 3;
   if (encoding === "utf16le") {
     const odd = length % 2;
@@ -30,11 +31,11 @@ function StringDecoder(encoding) {
 StringDecoder.prototype.write = function (chunk) {
   if (typeof chunk === "string") return chunk;
   if (!ArrayBuffer.isView(chunk)) throw invalidType("buf", "an instance of Buffer, TypedArray, or DataView", chunk);
-  let bytes = new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.byteLength);
+  let bytes = chunk instanceof Uint8Array ? chunk : new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.byteLength);
   if (this[partial]) bytes = Buffer.concat([this[partial], bytes]);
   const whole = bytes.length - unfinished(bytes, this.encoding);
   this[partial] = whole < bytes.length ? Buffer.from(bytes.subarray(whole)) : null;
-  return native.decode(bytes.subarray(0, whole), this.encoding);
+  return native.decode(bytes, this.encoding, 0, whole);
 };
 
 StringDecoder.prototype.end = function (chunk) {

@@ -25,13 +25,14 @@ func textCodecs(e *engine.Engine) goja.Value {
 		if err != nil || name == "replacement" {
 			panic(interop.Error(e, "RangeError", "ERR_ENCODING_NOT_SUPPORTED", "The %q encoding is not supported", label))
 		}
-		d := &decoder{charset: charset.NewDecoder()}
-		if fatal && name == "utf-8" {
+		d := &decoder{charset: charset.NewDecoder(), isUTF8: name == "utf-8"}
+		if fatal && d.isUTF8 {
 			d.charset = encoding.UTF8Validator
 		}
 		// Other decoders only mark a fault, with a character that Unicode's own encodings can also hold.
 		marksFault := fatal && !strings.HasPrefix(name, "utf-")
-		return e.VM.NewArray(name, func(input goja.Value, last bool) string {
+		return e.VM.NewArray(name, func(call goja.FunctionCall) goja.Value {
+			input, last := call.Argument(0), call.Argument(1).ToBoolean()
 			data, ok := interop.View(e, input)
 			if !ok {
 				panic(interop.InvalidType(e, "input", "an instance of ArrayBuffer or ArrayBufferView", input))
@@ -40,7 +41,7 @@ func textCodecs(e *engine.Engine) goja.Value {
 			if err != nil || marksFault && bytes.ContainsRune(text, utf8.RuneError) {
 				panic(interop.Error(e, "TypeError", "ERR_ENCODING_INVALID_ENCODED_DATA", "The encoded data was not valid for encoding %s", name))
 			}
-			return string(text)
+			return e.VM.ToValue(string(text))
 		})
 	}))
 	return native
@@ -49,12 +50,16 @@ func textCodecs(e *engine.Engine) goja.Value {
 // decoder turns a stream of chunks into UTF-8.
 type decoder struct {
 	charset transform.Transformer
+	isUTF8  bool
 	partial []byte // the start of a character that the last chunk cut short
 }
 
 func (d *decoder) decode(chunk []byte, last bool) ([]byte, error) {
 	if len(d.partial) > 0 {
 		chunk, d.partial = append(d.partial, chunk...), nil
+	}
+	if d.isUTF8 && utf8.Valid(chunk) {
+		return chunk, nil
 	}
 	var text []byte
 	for {

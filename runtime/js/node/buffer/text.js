@@ -6,7 +6,7 @@ class TextEncoder {
 
   encodeInto(text, target) {
     const written = native.write(target, text);
-    return { read: native.decode(target.subarray(0, written)).length, written };
+    return { read: native.decode(target, "", 0, written).length, written };
   }
 }
 

@@ -50,8 +50,10 @@ module.exports = class ChildProcess extends io.refless(EventEmitter) {
   connected = false
   #child
 
-  constructor(command, { timeout, killSignal, signal }) {
+  /** Libraries make one with no command, to stand for a child that could not start. */
+  constructor(command, { timeout, killSignal, signal } = {}) {
     super()
+    if (!command) return
     this.spawnfile = command.file
     this.spawnargs = command.args
 

@@ -66,7 +66,12 @@ func basics() op.Table {
 		"update": func(h hash.Hash, data []byte) { h.Write(data) },
 		"digest": func(h hash.Hash) []byte { return h.Sum(nil) },
 
-		"fill":  func(view []byte) { rand.Read(view) },
+		"fill": func(view []byte) { rand.Read(view) },
+		"bytes": func(size int) []byte {
+			data := make([]byte, size)
+			rand.Read(data)
+			return data
+		},
 		"uuid":  uuid.NewString,
 		"below": randomBelow,
 		"equal": func(a, b []byte) bool { return subtle.ConstantTimeCompare(a, b) == 1 },

@@ -60,7 +60,7 @@ function randomFillSync(buffer, offset = 0, size) {
 /** Returns value or, if there is a callback, passes it on later. */
 const orCallback = (value, callback) => callback ? process.nextTick(callback, null, value) : value
 
-const randomBytes = (size, callback) => orCallback(randomFillSync(Buffer.alloc(checkInteger('size', Math.trunc(checkType('size', size, 'number')), 0, maxLength))), callback)
+const randomBytes = (size, callback) => orCallback(native.bytes(checkInteger('size', Math.trunc(checkType('size', size, 'number')), 0, maxLength)), callback)
 
 function randomInt(...args) {
   const callback = typeof args.at(-1) === 'function' ? args.pop() : undefined

@@ -29,6 +29,10 @@ prototype.emit = function emit(type, ...args) {
     if (args[0] instanceof Error) throw args[0];
     throw coded(Error, "ERR_UNHANDLED_ERROR", `Unhandled error. (${require("node:util").inspect(args[0])})`, { context: args[0] });
   }
+  if (typeof found === "function" && !this[captures]) {
+    found.apply(this, args);
+    return true;
+  }
   const listeners = typeof found === "function" ? [found] : found.slice();
   for (let i = 0; i < listeners.length; i++) {
     const result = listeners[i].apply(this, args);

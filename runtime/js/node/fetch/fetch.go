@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"compress/zlib"
 	"context"
+	"crypto/tls"
 	_ "embed" // for the JS half
 	"errors"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"dsh.local/runtime/js/engine"
 	"dsh.local/runtime/js/node/internal/interop"
 	"dsh.local/runtime/js/node/internal/op"
+	"dsh.local/runtime/js/node/network"
 )
 
 var (
@@ -35,18 +37,18 @@ var (
 )
 
 // Area returns the globals.
-func Area() interop.Area {
+func Area(route *network.Route) interop.Area {
 	return interop.Area{
 		Modules: map[string]engine.Module{
 			"internal/fetch": op.Module(fetchJS, func() op.Table {
-				c := &client{transports: map[*engine.Realm]*http.Transport{}}
+				c := &client{route: route, transports: map[*engine.Realm]*http.Transport{}}
 				return op.Table{"prepare": c.prepare, "send": (*exchange).send}
 			}),
 			"internal/fetch/headers":   {Source: headersJS},
 			"internal/fetch/messages":  {Source: messagesJS},
 			"internal/fetch/body":      op.Module(bodyJS, func() op.Table { return op.Table{"readAll": readAll} }),
 			"internal/fetch/formdata":  op.Module(formDataJS, func() op.Table { return op.Table{"parts": parseMultipart} }),
-			"internal/fetch/websocket": op.Module(webSocketJS, webSockets),
+			"internal/fetch/websocket": op.Module(webSocketJS, func() op.Table { return webSockets(route) }),
 		},
 		Globals: map[string][]string{
 			"internal/fetch":           {"fetch"},
@@ -60,6 +62,8 @@ func Area() interop.Area {
 
 // client keeps a pool of connections for each realm, so that idle ones end with it too.
 type client struct {
+	route *network.Route
+
 	mu         sync.Mutex
 	transports map[*engine.Realm]*http.Transport
 }
@@ -68,7 +72,7 @@ func (c *client) transport(realm *engine.Realm) *http.Transport {
 	c.mu.Lock()
 	t, known := c.transports[realm]
 	if !known {
-		t = newTransport()
+		t = newTransport(c.route)
 		c.transports[realm] = t
 	}
 	c.mu.Unlock()
@@ -84,9 +88,11 @@ func (c *client) transport(realm *engine.Realm) *http.Transport {
 	return t
 }
 
-// newTransport has Node's time limits. Like Node's, it uses no proxy.
-func newTransport() *http.Transport {
+// newTransport has Node's time limits.
+func newTransport(route *network.Route) *http.Transport {
 	return &http.Transport{
+		Proxy:                 route.Proxy,
+		TLSClientConfig:       &tls.Config{RootCAs: route.Roots()},
 		DialContext:           op.Dial(10 * time.Second),
 		TLSHandshakeTimeout:   10 * time.Second,
 		ResponseHeaderTimeout: 5 * time.Minute,

@@ -9,12 +9,13 @@ import (
 
 	"dsh.local/runtime/js/engine"
 	"dsh.local/runtime/js/node/internal/op"
+	"dsh.local/runtime/js/node/network"
 )
 
-func webSockets() op.Table {
+func webSockets(route *network.Route) op.Table {
 	return op.Table{
-		"create": newSocket, "dial": (*socket).dial,
-		"receive": (*socket).receive, "send": (*socket).send, "shut": (*socket).shut,
+		"create": func(realm *engine.Realm) *op.Handle { return newSocket(realm, route) },
+		"dial":   (*socket).dial, "receive": (*socket).receive, "send": (*socket).send, "shut": (*socket).shut,
 	}
 }
 
@@ -23,14 +24,15 @@ const maxMessage = 128 << 20
 
 // socket is a WebSocket client. Closing it drops the connection at any stage.
 type socket struct {
+	route  *network.Route
 	ctx    context.Context
 	cancel func()
 	conn   *websocket.Conn
 }
 
-func newSocket(realm *engine.Realm) *op.Handle {
+func newSocket(realm *engine.Realm, route *network.Route) *op.Handle {
 	ctx, cancel := context.WithCancel(context.Background())
-	return op.Own(realm, &socket{ctx: ctx, cancel: cancel})
+	return op.Own(realm, &socket{route: route, ctx: ctx, cancel: cancel})
 }
 
 func (s *socket) Close() error {
@@ -40,7 +42,7 @@ func (s *socket) Close() error {
 
 // dial returns the protocol that the server chose.
 func (s *socket) dial(url string, protocols []string, headers [][]string) (string, error) {
-	transport := newTransport()
+	transport := newTransport(s.route)
 	defer transport.CloseIdleConnections()
 	options := &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}, HTTPHeader: op.Header(headers), Subprotocols: protocols}
 	conn, _, err := websocket.Dial(s.ctx, url, options) //nolint:bodyclose // Dial closes it

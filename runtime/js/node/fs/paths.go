@@ -125,11 +125,13 @@ func (w workdir) readFile(path string, flags int, asText bool) (any, error) {
 const maxFile = 1<<31 - 1
 
 func readRest(file *os.File, asText bool) (any, error) {
-	tooLarge := op.Errorf("ERR_FS_FILE_TOO_LARGE", "File size is greater than 2 GiB").OfClass("RangeError")
+	tooLarge := func() error {
+		return op.Errorf("ERR_FS_FILE_TOO_LARGE", "File size is greater than 2 GiB").OfClass("RangeError")
+	}
 	var data bytes.Buffer
 	if info, err := file.Stat(); err == nil {
 		if info.Size() > maxFile {
-			return nil, tooLarge
+			return nil, tooLarge()
 		}
 		data.Grow(int(info.Size()) + bytes.MinRead)
 	}
@@ -137,7 +139,7 @@ func readRest(file *os.File, asText bool) (any, error) {
 	case err != nil:
 		return nil, op.File(err, "read")
 	case n > maxFile:
-		return nil, tooLarge
+		return nil, tooLarge()
 	case asText:
 		return op.Text(data.Bytes()), nil
 	default:

@@ -20,7 +20,7 @@ class Stats {
   /** @param {number[]} raw as rawStats lays it out @param {boolean} [bigint] */
   constructor(raw, bigint) {
     if (bigint) raw = raw.map(BigInt)
-    const [thousand, million] = bigint ? [1000n, 1000000n] : [1e3, 1e6]
+    const thousand = bigint ? 1000n : 1e3, million = thousand * thousand
     this.dev = raw[0]
     this.mode = raw[1]
     this.nlink = raw[2]

@@ -76,7 +76,7 @@ class DateTimeFormat extends Service {
   constructor(locales, options = {}, halves = undefined) {
     const [locale, data] = negotiate(locales, DateTimeFormat.table);
     refuseOptions("DateTimeFormat", options, { era: data.eras ? WORDS : [], dayPeriod: [], calendar: ["gregory", "iso8601"], numberingSystem: ["latn"] });
-    refuseOptions("DateTimeFormat", locale, { calendar: ["gregory", "iso8601"] });
+    refuseOptions("DateTimeFormat", locale, { calendar: ["gregory", "iso8601"], numberingSystem: ["latn"] });
     const zone = options.timeZone !== "" && findZone(`${options.timeZone ?? ""}`);
     if (!zone) throw new RangeError(`Invalid time zone specified: ${options.timeZone}`);
 

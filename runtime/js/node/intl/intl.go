@@ -1,7 +1,7 @@
 // Package intl is Intl, localeCompare and the toLocale methods.
 //
 // Collation, plurals, segmentation and time zones come from Go's libraries and
-// cover every language. Go has no such data for dates, numbers and lists, so those
+// cover some 200 languages. Go has no such data for dates, numbers and lists, so those
 // know the locales of data.js, and otherwise fall back as the standard provides.
 package intl
 

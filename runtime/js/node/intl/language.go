@@ -22,6 +22,11 @@ import (
 
 func tags(e *engine.Engine) goja.Value {
 	return interop.Object(e, map[string]any{
+		// Whether Go's tables have the language.
+		"known": func(name string) bool {
+			index, _ := language.CompactIndex(language.Make(name))
+			return index != 0
+		},
 		// The likeliest [language, script, region] of a tag.
 		"likely": func(name string) goja.Value {
 			tag := language.Make(name)

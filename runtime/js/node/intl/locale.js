@@ -45,15 +45,33 @@ function defaultLocale() {
   return tag !== "POSIX" && TAG.test(tag.toLowerCase()) ? new Locale(tag).baseName : "en-US";
 }
 
+/** The data of a bare language, such as "en", is that of its likeliest script and region. */
+function exactKey(locale, table) {
+  const { baseName } = locale;
+  if (!table) return native.known(locale.language) ? baseName : undefined;
+  if (Object.hasOwn(table, baseName)) return baseName;
+  const full = locale.maximize().baseName;
+  return Object.keys(table).find((key) => key.split("-")[0] === locale.language && new Locale(key).maximize().baseName === full);
+}
+
+/** Outside North America and the Philippines, English puts the day before the month. */
+function nearKey({ language, region }, table) {
+  const british = language === "en" && !["US", "CA", "PH", "PR"].includes(region);
+  return table && [british && "en-GB", language].find((key) => Object.hasOwn(table, key));
+}
+
 /**
- * Picks the first of `locales` that `table` has data for, and returns it with that
- * data. Without a table every locale will do.
+ * Picks the first of `locales` whose language `table` has, and returns its data with the
+ * locale that the data is really for. Without a table, Go's libraries supply the data.
  * @returns {[Locale, object]}
  */
 function negotiate(locales, table) {
-  const wanted = [...canonicalLocales(locales), defaultLocale(), "en-US"].map((tag) => new Locale(tag));
-  const locale = wanted.find((each) => !table || Object.hasOwn(table, each.language));
-  return [locale, table?.[`${locale.language}-${locale.region}`] ?? table?.[locale.language]];
+  for (const tag of [...canonicalLocales(locales), defaultLocale(), "en-US"]) {
+    const locale = new Locale(tag);
+    const exact = exactKey(locale, table);
+    const key = exact ?? nearKey(locale, table);
+    if (key) return [exact ? locale : new Locale(key + tag.slice(locale.baseName.length)), table?.[key]];
+  }
 }
 
 /** Returns an option that must be one of `allowed`. */
@@ -86,7 +104,7 @@ class Service {
   #resolved;
 
   static supportedLocalesOf(locales) {
-    return canonicalLocales(locales).filter((tag) => !this.table || Object.hasOwn(this.table, new Locale(tag).language));
+    return canonicalLocales(locales).filter((tag) => exactKey(new Locale(tag), this.table));
   }
 
   constructor(locale, resolved) { this.#resolved = { locale: locale.baseName, ...resolved }; }

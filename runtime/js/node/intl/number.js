@@ -54,6 +54,7 @@ class NumberFormat extends Service {
       currencySign: ["standard"], roundingMode: ["halfExpand"], roundingIncrement: [1], roundingPriority: ["auto"],
       trailingZeroDisplay: ["auto"], numberingSystem: ["latn"],
     });
+    refuseOptions("NumberFormat", locale, { numberingSystem: ["latn"] });
     const currency = style === "currency" ? options.currency?.toUpperCase() : undefined;
     if (style === "currency" && !currency) throw new TypeError("Currency code is required with currency style.");
     if (currency && !/^[A-Z]{3}$/.test(currency)) throw new RangeError(`Invalid currency code : ${options.currency}`);

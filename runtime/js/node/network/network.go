@@ -29,14 +29,14 @@ var (
 )
 
 // Area returns the modules.
-func Area() interop.Area {
+func Area(route *Route) interop.Area {
 	return interop.Area{Modules: map[string]engine.Module{
 		"node:net": op.Module(netJS, func() op.Table { return op.Table{"family": family, "span": span} }),
 		"internal/net/socket": op.Module(socketJS, func() op.Table {
-			return op.Table{"dial": dial, "tryWrite": tryWrite, "closeWrite": closeWrite, "interrupt": interrupt, "keepAlive": keepAlive}
+			return op.Table{"dial": dial, "tunnel": route.tunnel, "tryWrite": tryWrite, "closeWrite": closeWrite, "interrupt": interrupt, "keepAlive": keepAlive}
 		}),
 		"internal/net/server": op.Module(serverJS, func() op.Table { return op.Table{"listen": listen, "accept": accept} }),
-		"node:tls":            op.Module(tlsJS, func() op.Table { return op.Table{"secure": secure, "check": checkTLS} }),
+		"node:tls":            op.Module(tlsJS, func() op.Table { return op.Table{"secure": secure, "check": checkTLS, "roots": route.Roots} }),
 		"node:dns":            op.Module(dnsJS, resolver),
 		"node:dns/promises":   interop.Member("node:dns", "promises"),
 	}}

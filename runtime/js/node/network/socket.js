@@ -22,6 +22,7 @@ function target({ path, port, family }, host) {
 
 /** A lookup of the caller's decides where a name leads; plugins pin addresses with it. */
 async function dial(options, host) {
+  if (options._proxy) return native.tunnel.async(options._proxy, target(options, host)[1])
   let hosts = [host], failure
   if (options.lookup && !options.path && !require('node:net').isIP(host)) {
     const found = await new Promise((resolve, reject) => {

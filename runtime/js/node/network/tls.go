@@ -20,6 +20,7 @@ type TLSOptions struct {
 	Name        string // that the server's certificate must have, if any
 	Servername  string
 	CA          [][]byte
+	Roots       *x509.CertPool // for when there is no CA; nil is the system's
 	Cert, Key   []byte
 	Protocols   []string
 	Versions    []string // the least and the greatest, as in "TLSv1.3"
@@ -60,7 +61,7 @@ func (o TLSOptions) verify(state tls.ConnectionState) error {
 	if len(chain) == 0 {
 		return op.Errorf("UNABLE_TO_GET_ISSUER_CERT", "the peer sent no certificate")
 	}
-	options := x509.VerifyOptions{DNSName: o.Name, Intermediates: x509.NewCertPool()}
+	options := x509.VerifyOptions{DNSName: o.Name, Roots: o.Roots, Intermediates: x509.NewCertPool()}
 	if o.Server {
 		options.KeyUsages = []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}
 	}

@@ -11,7 +11,7 @@ function settingsOf(options, server) {
   const name = server ? '' : options.servername || options.host || 'localhost'
   const settings = {
     server, name: options.checkServerIdentity ? '' : name, servername: name,
-    ca: [options.ca ?? []].flat(), cert: [options.cert].flat()[0], key: [options.key].flat()[0],
+    ca: [options.ca ?? []].flat(), roots: native.roots(), cert: [options.cert].flat()[0], key: [options.key].flat()[0],
     protocols: options.ALPNProtocols, versions: [options.minVersion, options.maxVersion], requestCert: options.requestCert,
     lenient: !(options.rejectUnauthorized ?? process.env.NODE_TLS_REJECT_UNAUTHORIZED !== '0'),
   }

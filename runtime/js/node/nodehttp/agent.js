@@ -2,6 +2,21 @@
 
 const { EventEmitter } = require('node:events')
 
+const globals = new WeakSet()
+
+/** Has agent use the proxies of the environment. */
+const asGlobal = agent => (globals.add(agent), agent)
+
+/**
+ * A request stays direct if it has a lookup, with which plugins pin the addresses that they have
+ * checked, or if it is itself meant for a proxy.
+ */
+function proxyFor(agent, req, { secureEndpoint, host, port, path, lookup }) {
+  const { proxyEnv } = agent.options
+  if (!(proxyEnv || globals.has(agent)) || path || lookup || !req.path.startsWith('/')) return null
+  return native.proxyFor(secureEndpoint ? 'https' : 'http', host, port, !!proxyEnv, Object.entries(proxyEnv ?? {}))
+}
+
 class Agent extends EventEmitter {
   sockets = {}
   freeSockets = {}
@@ -21,7 +36,14 @@ class Agent extends EventEmitter {
   createSocket(_req, options, callback) { obtain((...args) => this.createConnection(...args), options, callback) }
 
   addRequest(req, options) {
-    this.createSocket(req, { ...options, ...this.options, path: options.socketPath }, (error, socket) => req.onSocket(socket, error))
+    options = { ...options, ...this.options, path: options.socketPath }
+    const proxy = proxyFor(this, req, options)
+    if (!proxy || options.secureEndpoint) return this.createSocket(req, { ...options, _proxy: proxy }, (error, socket) => req.onSocket(socket, error))
+
+    // Plain HTTP needs no tunnel: the proxy is asked for the whole URL.
+    req.path = `http://${options.host.includes(':') ? `[${options.host}]` : options.host}${options.port === 80 ? '' : `:${options.port}`}${req.path}`
+    if (proxy.authorization) req.setHeader('Proxy-Authorization', proxy.authorization)
+    req.onSocket(require(proxy.secure ? 'node:tls' : 'node:net').connect({ host: proxy.host, port: proxy.port }))
   }
 
   destroy() {}
@@ -44,4 +66,4 @@ function obtain(createConnection, options, callback) {
   if (socket) once(null, socket)
 }
 
-module.exports = { Agent, SecureAgent, obtain }
+module.exports = { Agent, SecureAgent, asGlobal, obtain }

@@ -20,7 +20,7 @@ Object.assign(exports, {
 lazy(exports, {
   STATUS_CODES: statusCodes,
   Agent: () => require('internal/http/agent').Agent,
-  globalAgent: () => new exports.Agent(),
+  globalAgent: () => require('internal/http/agent').asGlobal(new exports.Agent()),
   ClientRequest: () => require('internal/http/client').ClientRequest,
   IncomingMessage: () => require('internal/http/messages').IncomingMessage,
   OutgoingMessage: () => require('internal/http/messages').OutgoingMessage,

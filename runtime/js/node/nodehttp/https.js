@@ -16,7 +16,7 @@ Object.assign(exports, {
 
 lazy(exports, {
   Agent: () => require('internal/http/agent').SecureAgent,
-  globalAgent: () => new exports.Agent(),
+  globalAgent: () => require('internal/http/agent').asGlobal(new exports.Agent()),
   Server: () => class Server extends require('internal/http/server') {
     constructor(options, listener) {
       super(options, listener)

@@ -14,6 +14,7 @@ import (
 	"dsh.local/runtime/js/engine"
 	"dsh.local/runtime/js/node/internal/interop"
 	"dsh.local/runtime/js/node/internal/op"
+	"dsh.local/runtime/js/node/network"
 )
 
 var (
@@ -36,14 +37,14 @@ var (
 )
 
 // Area returns the modules.
-func Area() interop.Area {
+func Area(route *network.Route) interop.Area {
 	return interop.Area{Modules: map[string]engine.Module{
 		"node:http":              op.Module(httpJS, func() op.Table { return op.Table{"statusText": http.StatusText} }),
 		"node:https":             {Source: httpsJS},
 		"internal/http/messages": {Source: messagesJS},
 		"internal/http/client":   {Source: clientJS},
 		"internal/http/parser":   {Source: parserJS},
-		"internal/http/agent":    {Source: agentJS},
+		"internal/http/agent":    op.Module(agentJS, func() op.Table { return op.Table{"proxyFor": route.ProxyFor} }),
 		"internal/http/exchange": op.Module(exchangeJS, func() op.Table {
 			return op.Table{
 				"send": (*exchange).send, "release": (*exchange).release, "hijack": hijack,

@@ -93,14 +93,13 @@ class Interface extends EventEmitter {
     const lines = EventEmitter.on(this, "line", { close: ["close"] });
     let waiting = 0;
     const count = () => ++waiting > BACKLOG && this.pause();
+    const unwrap = (result) => (waiting--, { done: result.done, value: result.value?.[0] });
     this.on("line", count);
     return {
       [Symbol.asyncIterator]() { return this; },
-      next: async () => {
+      next: () => {
         if (waiting === 0 && !this.closed) this.resume();
-        const { done, value } = await lines.next();
-        waiting--;
-        return { done, value: value?.[0] };
+        return lines.next().then(unwrap);
       },
       return: () => (this.off("line", count), lines.return()),
     };

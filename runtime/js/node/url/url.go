@@ -4,6 +4,8 @@ package url
 import (
 	_ "embed" // for the JS
 	"encoding/hex"
+	"net/url"
+	"strings"
 
 	"github.com/dop251/goja"
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -90,6 +92,20 @@ func native(e *engine.Engine) goja.Value {
 				}
 			}
 			return record(u, err)
+		},
+		// These two are for application/x-www-form-urlencoded.
+		"parseQuery": func(call goja.FunctionCall) goja.Value {
+			var pairs []any
+			for field := range strings.SplitSeq(strings.ReplaceAll(strings.TrimPrefix(call.Argument(0).String(), "?"), "+", " "), "&") {
+				if name, value, _ := strings.Cut(field, "="); field != "" {
+					pairs = append(pairs, e.VM.NewArray(interop.UTF8.Text(e, unescape(name)), interop.UTF8.Text(e, unescape(value))))
+				}
+			}
+			return e.VM.NewArray(pairs...)
+		},
+		"encode": func(call goja.FunctionCall) goja.Value {
+			escaped := url.QueryEscape(call.Argument(0).String()) // which differs in two characters
+			return e.VM.ToValue(strings.ReplaceAll(strings.ReplaceAll(escaped, "%2A", "*"), "~", "%7E"))
 		},
 		"unescape":  func(text string) goja.Value { return interop.UTF8.Text(e, unescape(text)) },
 		"toUnicode": idna.ToUnicode,

@@ -2,17 +2,8 @@ const errors = () => require("internal/errors");
 const inspect = Symbol.for("nodejs.util.inspect.custom");
 const PARTS = ["protocol", "username", "password", "host", "hostname", "port", "pathname", "search", "hash"];
 
-const decode = (text) => native.unescape(text.replaceAll("+", " "));
-const encode = (text) =>
-  encodeURIComponent(text).replace(/[!'()~]|%20/g, (found) => (found === "%20" ? "+" : `%${found.charCodeAt(0).toString(16).toUpperCase()}`));
+const { parseQuery, encode } = native;
 const textOf = (value) => `${value}`.toWellFormed();
-
-function parseQuery(query) {
-  return (query.startsWith("?") ? query.slice(1) : query).split("&").filter(Boolean).map((field) => {
-    const equals = field.indexOf("=");
-    return equals < 0 ? [decode(field), ""] : [decode(field.slice(0, equals)), decode(field.slice(equals + 1))];
-  });
-}
 
 /** Loads params from a URL's query, and has them report their changes. */
 let tie;
@@ -39,7 +30,7 @@ class URLSearchParams {
 
   #update(pairs) {
     this.#pairs = pairs;
-    this.#onChange?.(this.toString());
+    this.#onChange?.();
   }
 
   get size() { return this.#pairs.length; }
@@ -101,8 +92,19 @@ function mustParse(input, base) {
 }
 
 class URL {
-  #parts;
+  #parsed;
   #params;
+  #edited = false; // the params have changed since, and the query is written when it is next needed
+
+  get #parts() {
+    if (this.#edited) this.#parts = native.assign(this.#parsed.href, "search", `${this.#params}`);
+    return this.#parsed;
+  }
+
+  set #parts(parts) {
+    this.#parsed = parts;
+    this.#edited = false;
+  }
 
   constructor(input, base = undefined) { this.#parts = mustParse(input, base); }
 
@@ -115,7 +117,7 @@ class URL {
   }
 
   #tie(params) {
-    return tie(params, this.search, (query) => (this.#parts = native.assign(this.href, "search", query)));
+    return tie(params, this.search, () => (this.#edited = true));
   }
 
   get href() { return this.#parts.href; }

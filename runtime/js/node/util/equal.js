@@ -28,13 +28,17 @@ module.exports = function deepEqual(first, second, strict) {
     if (types.isDate(a) || types.isBoxedPrimitive(a)) return Object.is(a.valueOf(), b.valueOf());
     if (types.isRegExp(a) || tagOf(a) === "[object URL]") return String(a) === String(b);
     if (a instanceof Error) return ["name", "message", "cause", "errors"].every((key) => equal(a[key], b[key]));
-    if (types.isMap(a) || types.isSet(a)) return a.size === b.size && sameMembers([...a], [...b]);
+    if (types.isMap(a) || types.isSet(a)) return a.size === b.size && sameMembers(a, b);
     return !types.isWeakMap(a) && !types.isWeakSet(a) && !types.isPromise(a);
   }
 
-  function sameMembers(members, unmatched) {
-    return members.every((member) => {
-      const match = unmatched.findIndex((other) => equal(member, other));
+  /** Only the members that do not find their equal by key need a search. */
+  function sameMembers(a, b) {
+    const isMap = types.isMap(a);
+    const paired = new Set([...a.keys()].filter((key) => b.has(key) && (!isMap || equal(a.get(key), b.get(key)))));
+    const [members, unmatched] = [a, b].map((each) => [...each].filter((member) => !paired.has(isMap ? member[0] : member)).reverse());
+    return members.reverse().every((member) => {
+      const match = unmatched.findLastIndex((other) => equal(member, other));
       return match >= 0 && unmatched.splice(match, 1);
     });
   }

@@ -1,12 +1,13 @@
 const { inspect } = require("node:util");
 
-const toNumber = (convert) => (value) => inspect(typeof value === "symbol" ? NaN : convert(value));
+const numeral = (n) => (typeof n === "bigint" ? `${n}n` : Object.is(n, -0) ? "-0" : `${n}`);
+const toNumber = (convert) => (value) => numeral(typeof value === "symbol" ? NaN : convert(value));
 const keepingBigInt = (convert) => toNumber((value) => (typeof value === "bigint" ? value : convert(value)));
 const builtInToStrings = new Set([Object, Array, Error, Date, RegExp, Uint8Array].map((Class) => Class.prototype.toString));
 
 const directives = {
   s(value, options) {
-    if (typeof value === "number" || typeof value === "bigint") return inspect(value);
+    if (typeof value === "number" || typeof value === "bigint") return numeral(value);
     if (typeof value !== "object" || value === null || (value.toString && !builtInToStrings.has(value.toString))) return String(value);
     return inspect(value, { ...options, depth: 0, colors: false });
   },
@@ -31,9 +32,15 @@ module.exports = (options, args) => {
   let next = 1;
   const show = (value) => (typeof value === "string" ? value : inspect(value, options));
   if (typeof args[0] !== "string" || args.length === 1) return args.map(show).join(" ");
-  const text = args[0].replace(/%([%sjdifoOc])/g, (whole, letter) => {
-    if (letter === "%") return "%";
-    return next < args.length ? directives[letter](args[next++], options) : whole;
-  });
-  return [text, ...args.slice(next).map(show)].join(" ");
+  const pattern = args[0];
+  let text = "", from = 0;
+  for (let at = pattern.indexOf("%"); at >= 0; at = pattern.indexOf("%", at + 1)) {
+    const letter = pattern[at + 1];
+    if (letter !== "%" && !(directives[letter] && next < args.length)) continue;
+    text += pattern.slice(from, at) + (letter === "%" ? "%" : directives[letter](args[next++], options));
+    from = ++at + 1;
+  }
+  text += pattern.slice(from);
+  while (next < args.length) text += ` ${show(args[next++])}`;
+  return text;
 };

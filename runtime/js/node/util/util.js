@@ -31,6 +31,8 @@ function callbackify(original) {
 }
 
 function inspect(value, options, depth, colors) {
+  const simple = typeof value === "boolean" || value === undefined || value === null || (typeof value === "number" && value !== 0);
+  if (simple && !(colors ?? options?.colors ?? inspect.defaultOptions.colors)) return `${value}`;
   if (typeof options === "boolean") options = { showHidden: options, depth: depth === undefined ? inspect.defaultOptions.depth : depth, colors };
   return require("internal/util/inspect")(value, { ...inspect.defaultOptions, ...options });
 }

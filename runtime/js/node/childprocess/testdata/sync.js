@@ -26,3 +26,4 @@ await check(
   () => spawnSync(5),
   () => spawnSync(''),
 )
+print(new (require('node:child_process').ChildProcess)().exitCode)

@@ -15,6 +15,10 @@ func View(e *engine.Engine, v goja.Value) (data []byte, ok bool) {
 	if !ok {
 		return nil, false
 	}
+	if object.ExportType() == reflect.TypeFor[[]byte]() { // as a Buffer is, and without reflection
+		data, ok = object.Export().([]byte)
+		return data, ok
+	}
 	if object.ExportType() != reflect.TypeFor[goja.ArrayBuffer]() {
 		buffer, ok := object.Get("buffer").(*goja.Object)
 		if !ok || buffer.ExportType() != reflect.TypeFor[goja.ArrayBuffer]() {
@@ -48,13 +52,4 @@ func ArrayBuffer(e *engine.Engine, data []byte) goja.Value {
 		data = []byte{}
 	}
 	return e.VM.ToValue(e.VM.NewArrayBuffer(data))
-}
-
-// BufferOrString returns data as a string in encoding, or as a Buffer if encoding
-// is nullish or "buffer".
-func BufferOrString(e *engine.Engine, data []byte, encoding goja.Value) goja.Value {
-	if engine.IsNullish(encoding) || encoding.String() == "buffer" {
-		return Buffer(e, data)
-	}
-	return EncodingOf(e, encoding).Text(e, data)
 }

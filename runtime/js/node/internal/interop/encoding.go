@@ -4,7 +4,9 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
+	"reflect"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/dop251/goja"
@@ -74,6 +76,9 @@ func (encoding Encoding) Bytes(text goja.String) []byte {
 		return data
 	case Base64, Base64URL:
 		digits, _, _ := strings.Cut(text.String(), "=")
+		if data, err := base64.RawStdEncoding.DecodeString(digits); err == nil {
+			return data
+		}
 		digits = strings.Map(base64Digit, digits)
 		if len(digits)%4 == 1 {
 			digits = digits[:len(digits)-1]
@@ -81,8 +86,28 @@ func (encoding Encoding) Bytes(text goja.String) []byte {
 		data, _ := base64.RawStdEncoding.DecodeString(digits) // only whole bytes of digits are left
 		return data
 	default:
+		return toUTF8(text)
+	}
+}
+
+// toUTF8 is quicker than String for text that goja keeps as a slice of UTF-16, which
+// String would first expand to runes.
+func toUTF8(text goja.String) []byte {
+	if reflect.TypeOf(text).Kind() != reflect.Slice {
 		return []byte(text.String())
 	}
+	length := text.Length()
+	data := make([]byte, 0, length+length/2)
+	for i := 0; i < length; i++ {
+		r := rune(text.CharAt(i))
+		if utf16.IsSurrogate(r) && i+1 < length {
+			if pair := utf16.DecodeRune(r, rune(text.CharAt(i+1))); pair != utf8.RuneError {
+				r, i = pair, i+1
+			}
+		}
+		data = utf8.AppendRune(data, r)
+	}
+	return data
 }
 
 // base64Digit maps both alphabets to the standard one, and drops anything else.

@@ -22,16 +22,8 @@ func InvalidType(e *engine.Engine, name, expected string, actual goja.Value) goj
 	if actual == nil {
 		actual = goja.Undefined()
 	}
-	return callErrors(e, "invalidType", e.VM.ToValue(name), e.VM.ToValue(expected), actual)
-}
-
-// Unsupported returns the error for a part of Node that dsh does not have.
-func Unsupported(e *engine.Engine, what string) goja.Value {
-	return callErrors(e, "unsupported", e.VM.ToValue(what))
-}
-
-func callErrors(e *engine.Engine, name string, args ...goja.Value) goja.Value {
-	return e.Invoke(e.Require("internal/errors").ToObject(e.VM).Get(name), goja.Undefined(), args...)
+	invalidType := e.Require("internal/errors").ToObject(e.VM).Get("invalidType")
+	return e.Invoke(invalidType, goja.Undefined(), e.VM.ToValue(name), e.VM.ToValue(expected), actual)
 }
 
 // String returns the argument called name, which must be a string.

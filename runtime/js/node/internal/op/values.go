@@ -31,7 +31,9 @@ func encode(e *engine.Engine, v reflect.Value) goja.Value {
 		return interop.Buffer(e, value)
 	case Text:
 		return interop.UTF8.Text(e, value)
-	case *Handle, *big.Int:
+	case []int64:
+		return interop.Array(e, value)
+	case string, *Handle, *big.Int:
 		return e.VM.ToValue(value)
 	}
 
