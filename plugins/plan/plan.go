@@ -48,9 +48,6 @@ const guidance = "Plan mode is on: until the user approves a plan you can change
 
 const refusal = "plan mode is on, so nothing may be changed; present your plan with exit_plan_mode"
 
-// delegating tools start subagents or talk to them, and those plan too.
-var delegating = []string{"subagent", "subagent_fork", "delegate_agent", "send_message", "interrupt_agent", "report"}
-
 // Plugin provides the service, /plan and exit_plan_mode.
 var Plugin = cordis.Define("plan-mode", func(c *cordis.Context, config Config) error {
 	p := &planner{c: c, config: config, tools: tools.Key.Get(c), sessions: session.Key.Get(c)}
@@ -109,7 +106,7 @@ func (p *planner) Set(ctx cordis.Inline, a agent.Agent, active bool) (string, er
 }
 
 func (p *planner) guard(_ cordis.Inline, call *tools.Call) (string, error) {
-	if !p.Get(call.Agent).Active || slices.Contains(delegating, call.Name) || slices.Contains(p.config.AllowTools, call.Name) {
+	if !p.Get(call.Agent).Active || slices.Contains(p.config.AllowTools, call.Name) {
 		return "", nil
 	}
 	if tool := p.tools.Get(call.Name, call.Agent); tool == nil || tool.ReadOnly || tool.Confined {

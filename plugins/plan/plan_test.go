@@ -30,7 +30,7 @@ func newHost(t *testing.T) (*agenttest.Host, plan.Service) {
 		h.Mount(plugin, nil)
 	}
 	h.Mount(plan.Plugin, plan.Config{AllowTools: []string{"lookup"}})
-	for _, name := range []string{"deploy", "lookup", "bash"} {
+	for _, name := range []string{"deploy", "lookup", "bash", "send_message"} {
 		h.Register(tools.Define(name, "", func(context.Context, struct{}, *tools.Call) (string, error) { return "ran", nil }))
 	}
 	service, _ := plan.Key.Lookup(h.Root)
@@ -58,6 +58,7 @@ func TestNothingIsWrittenWhilePlanning(t *testing.T) {
 	assert.True(t, h.Call("str_replace_editor", create).IsError)
 	assert.True(t, h.Call("deploy", nil).IsError)
 	assert.True(t, h.Call("bash", nil).IsError, "a plugin's own shell is in no sandbox")
+	assert.True(t, h.Call("send_message", nil).IsError, "and this one may go to a chat")
 	assert.False(t, h.Call("lookup", nil).IsError)
 
 	child := h.Create(agent.CreateOptions{Meta: session.Meta{ParentSession: h.Agent().ID(), DelegationDepth: 1}}).Agent

@@ -42,7 +42,7 @@ func (s *service) tool(agents []Agent) *tools.Tool {
 	t := tools.Define("delegate_agent", about.String(), func(ctx context.Context, in args, call *tools.Call) (tool.Delegation, error) {
 		return s.delegate(ctx, call.Agent, in)
 	})
-	t.IsConcurrencySafe, t.Yields = tools.Parallel, true
+	t.IsConcurrencySafe, t.Confined, t.Yields = tools.Parallel, true, true
 	return t
 }
 

@@ -26,18 +26,21 @@ type interruptArgs struct {
 // Control adds send_message and interrupt_agent.
 var Control = cordis.Define("tool-subagent-control", func(c *cordis.Context, _ cordis.NoConfig) error {
 	service := subagents.Key.Get(c)
-	_, sendErr := tools.Key.Get(c).Register(c, tools.Define("send_message",
+	send := tools.Define("send_message",
 		"Give one of your background subagents more to do, after what it is doing now. It remembers its earlier work.",
 		func(ctx context.Context, args sendArgs, call *tools.Call) (string, error) {
 			_, err := service.Followup(ctx, call.Agent, args.SubagentID, []llm.Block{llm.Text(args.Message)}, subagents.FollowupOptions{})
 			return "Sent. Its answer will come as a message.", err
-		}))
-	_, interruptErr := tools.Key.Get(c).Register(c, tools.Define("interrupt_agent",
+		})
+	interrupt := tools.Define("interrupt_agent",
 		"Stop what a subagent below you, and its own subagents, are doing. send_message starts it again.",
 		func(ctx context.Context, args interruptArgs, call *tools.Call) (string, error) {
 			err := service.Interrupt(ctx, args.AgentID, subagents.Authority{Kind: "ancestor", Agent: call.Agent})
 			return "If a subagent with that id was at work, it has been told to stop.", err
-		}))
+		})
+	send.Confined, interrupt.Confined = true, true
+	_, sendErr := tools.Key.Get(c).Register(c, send)
+	_, interruptErr := tools.Key.Get(c).Register(c, interrupt)
 	return errors.Join(sendErr, interruptErr)
 }, cordis.Inject(subagents.Key, tools.Key))
 
@@ -101,8 +104,10 @@ var Report = cordis.Define("tool-subagent-report", func(c *cordis.Context, confi
 		return "Reported.", err
 	}
 	_, err := service.RegisterContinuableSetup(c, func(ctx cordis.Inline, child *cordis.Context) error {
-		_, err := registry.Register(child.With(ctx), tools.Define(subagents.ReportTool,
-			"Tell the agent that started you something that cannot wait until you have finished. Your last message reaches it anyway.", report))
+		tool := tools.Define(subagents.ReportTool,
+			"Tell the agent that started you something that cannot wait until you have finished. Your last message reaches it anyway.", report)
+		tool.Confined = true
+		_, err := registry.Register(child.With(ctx), tool)
 		return err
 	})
 	return err

@@ -123,7 +123,7 @@ func (d *delegate) define(provider *subagents.Provider) *tools.Tool {
 			schema.Properties[key].Description = "True returns a job's id at once, for job_output. By default the call waits for the answer."
 		}
 	})
-	tool.IsConcurrencySafe = tools.Parallel
+	tool.IsConcurrencySafe, tool.Confined = tools.Parallel, true
 	return tool
 }
 
