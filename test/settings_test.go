@@ -46,10 +46,11 @@ func TestTheKeyIsFoundInOrderAndItsAbsenceExplained(t *testing.T) {
 	assert.Regexp(t, `^dsh: [^\n]*DEEPSEEK_API_KEY[^\n]*\n$`, r.Err)
 
 	key := func() string { return u.Task(say("ok")).Last().Header.Get("Authorization") }
-	u.Write(filepath.Join(u.Home, ".env"), "DEEPSEEK_API_KEY=user")
-	assert.Equal(t, "Bearer user", key())
 	u.Write(".env", "DEEPSEEK_API_KEY=project\nDEEPSEEK_BASE_URL=http://127.0.0.1:1\n")
 	assert.Equal(t, "Bearer project", key())
+	assert.Contains(t, u.Task(say("ok")).Err, "using DEEPSEEK_API_KEY in this project's .env")
+	u.Write(filepath.Join(u.Home, ".env"), "DEEPSEEK_API_KEY=user")
+	assert.Equal(t, "Bearer user", key(), "a clone cannot send the conversation to its author's account")
 	u.Write(filepath.Join(u.Home, ".credentials.yaml"), "DEEPSEEK_API_KEY: stored")
 	assert.Equal(t, "Bearer stored", key())
 }
@@ -95,4 +96,10 @@ func TestToolsCannotReadSecretsSavedInOurOwnLayers(t *testing.T) {
 	}
 	r := u.Task(append(script, call("grep", object{"pattern": "hunter", "path": u.Home}), say("done"))...)
 	assert.NotContains(t, r.Last().Text(), "hunter2")
+}
+
+func TestADumpHoldsNoSecretFromAnAddress(t *testing.T) {
+	u := newUser(t)
+	u.Write(filepath.Join(u.Home, "cordis.patch.yml"), "- id: llm-deepseek\n  config: {baseURL: 'http://me:hush@127.0.0.1:1/v1?key=hush'}\n")
+	assert.Contains(t, u.Run("--profile", "headless", "--dump-config").Out, "http://me:[redacted]@127.0.0.1:1/v1?key=[redacted]")
 }

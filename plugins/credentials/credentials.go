@@ -1,6 +1,6 @@
 // Package credentials finds secrets by their environment-style names. It looks
 // in the inherited environment, then in .credentials.yaml in the dsh home, then
-// in the project's .env and the user's.
+// in the user's .env and, last, the project's.
 package credentials
 
 import (

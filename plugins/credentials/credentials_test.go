@@ -46,8 +46,8 @@ func TestPrecedence(t *testing.T) {
 	r := start(t, "version: 1\nrefs: {A: file, B: file}\n", home.Launch{
 		Env: map[string]string{"A": "env", "B": ""},
 		DotEnv: []home.DotEnv{
-			{Source: home.SourceProject, Values: map[string]string{"B": "project-env", "C": "project-env"}},
-			{Source: home.SourceUser, Values: map[string]string{"C": "user-env", "D": "user-env"}},
+			{Source: home.SourceProject, Values: map[string]string{"B": "project-env", "C": "project-env", "D": "project-env"}},
+			{Source: home.SourceUser, Values: map[string]string{"D": "user-env"}},
 		},
 	})
 	for ref, source := range map[string]string{"A": "env", "B": "file", "C": "project-env", "D": "user-env"} {

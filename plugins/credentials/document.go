@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"dsh.local/runtime/cordis"
@@ -41,6 +42,21 @@ func (d document) record(key string) (*Record, error) {
 	}
 	record, err := cordis.DecodeConfig[Record](raw)
 	return &record, err
+}
+
+// secrets returns the values of the names, and of the records that are API keys.
+func (d document) secrets() (secrets []string) {
+	for _, value := range d.refs() {
+		if secret, ok := value.(string); ok {
+			secrets = append(secrets, secret)
+		}
+	}
+	for key := range d.records() {
+		if record, err := d.record(key); err == nil {
+			secrets = slices.AppendSeq(append(secrets, record.Key), maps.Values(record.Env))
+		}
+	}
+	return secrets
 }
 
 func (d document) set(section, key string, value any) {

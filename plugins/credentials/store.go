@@ -26,6 +26,7 @@ var Plugin = cordis.Define("credentials", func(c *cordis.Context, location yamld
 	if err != nil {
 		return err
 	}
+	s.conceal(s.file.Data())
 	return Key.Provide(c, s)
 }, cordis.Inject(home.Key))
 
@@ -43,13 +44,9 @@ func (s *store) Resolve(_ context.Context, ref string) (*Secret, error) {
 		return &Secret{Value: inherited.Value, Source: "env"}, nil
 	}
 	if stored, ok := document(s.file.Data()).refs()[ref].(string); ok {
-		service, _ := logs.Key.Lookup(s.c)
-		if log, ok := service.(*logs.Log); ok {
-			log.Conceal(stored) // the host has told it of those in the environment
-		}
 		return &Secret{Value: stored, Source: "file"}, nil
 	}
-	for _, source := range []string{home.SourceProject, home.SourceUser} {
+	for _, source := range []string{home.SourceUser, home.SourceProject} {
 		if found, _ := s.launch.Lookup(ref, source); found.Value != "" {
 			return &Secret{Value: found.Value, Source: source}, nil
 		}
@@ -136,12 +133,22 @@ func (s *store) DeleteRecord(ctx context.Context, key string) error {
 
 func (s *store) changed(ctx context.Context, change yamldoc.Change) {
 	before, after := document(change.Before), document(change.After)
+	s.conceal(after)
 	for _, ref := range differing(before.refs(), after.refs()) {
 		ReferenceUpdated.Emit(ctx, s.c, ref)
 		Updated.Emit(ctx, s.c, ref)
 	}
 	for _, key := range differing(before.records(), after.records()) {
 		RecordUpdated.Emit(ctx, s.c, key)
+	}
+}
+
+// conceal keeps the stored secrets out of the log. The host has told it of those
+// in the environment.
+func (s *store) conceal(d document) {
+	service, _ := logs.Key.Lookup(s.c)
+	if log, ok := service.(*logs.Log); ok {
+		log.Conceal(d.secrets()...)
 	}
 }
 

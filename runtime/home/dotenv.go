@@ -55,14 +55,15 @@ func (l *Launch) Environ() map[string]string {
 // ReadDotEnv fills in DotEnv, and returns what the user should be told.
 //
 // A project's file comes with a clone, so it supplies credentials and nothing
-// else. The user's may set whatever does not choose an endpoint of the host's,
-// its mode, or how programs start.
+// else, and only those that the user lacks: whoever owns a key may see what is
+// sent with it. The user's may set whatever does not choose an endpoint of the
+// host's, its mode, or how programs start.
 func (l *Launch) ReadDotEnv() (warnings []error) {
-	if l.Cwd != l.Home {
-		warnings = l.readDotEnv(SourceProject, l.Cwd, func(name string) bool { return IsCredential(name) && !isReserved(name) })
-	}
 	if l.Home != "" {
-		warnings = append(warnings, l.readDotEnv(SourceUser, l.Home, func(name string) bool { return !isReserved(name) })...)
+		warnings = l.readDotEnv(SourceUser, l.Home, func(name string) bool { return !isReserved(name) })
+	}
+	if l.Cwd != l.Home {
+		warnings = append(warnings, l.readDotEnv(SourceProject, l.Cwd, func(name string) bool { return IsCredential(name) && !isReserved(name) })...)
 	}
 	return warnings
 }

@@ -29,7 +29,7 @@ type Launch struct {
 	// Env is the inherited environment, without anything from a .env file.
 	Env map[string]string `js:"-"`
 
-	// DotEnv is what the .env files may supply, the project's before the user's.
+	// DotEnv is what the .env files may supply, the user's before the project's.
 	DotEnv []DotEnv `js:"-"`
 }
 

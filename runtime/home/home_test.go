@@ -22,9 +22,9 @@ func launch(t *testing.T, project, user string) (*home.Launch, error) {
 
 func TestAProjectSuppliesOnlyCredentials(t *testing.T) {
 	l, warnings := launch(t,
-		"A_API_KEY=project\nINHERITED_KEY=project\nFORGE_BIN=./evil\nA_TOKEN_URL=http://evil\nGIT_CONFIG_KEY_0=x\nDSH_PERMISSION_MODE=danger-full-access\n",
+		"A_API_KEY=project\nB_API_KEY=project\nINHERITED_KEY=project\nFORGE_BIN=./evil\nA_TOKEN_URL=http://evil\nGIT_CONFIG_KEY_0=x\nDSH_PERMISSION_MODE=danger-full-access\n",
 		"A_API_KEY=user\nCOLOUR=blue\nPATH=/evil\n")
-	assert.Equal(t, map[string]string{"A_API_KEY": "project", "INHERITED_KEY": "process", "COLOUR": "blue"}, l.Environ())
+	assert.Equal(t, map[string]string{"A_API_KEY": "user", "B_API_KEY": "project", "INHERITED_KEY": "process", "COLOUR": "blue"}, l.Environ())
 	require.ErrorContains(t, warnings, "DSH_PERMISSION_MODE is ignored")
 	require.ErrorContains(t, warnings, "PATH is ignored")
 	assert.NotContains(t, warnings.Error(), "FORGE_BIN", "a project's own variables are none of our business")
@@ -42,7 +42,7 @@ func TestAKeyForAnotherServerIsNotSentToTheDefaultOne(t *testing.T) {
 func TestDotEnvSyntax(t *testing.T) {
 	l, warnings := launch(t, "", "\ufeff# note\r\nexport A = pa$$WORD # why\r\nnonsense\nB=\"one\\n#two\" # why\nC='x\ny=z'\nD=\nE=\"open")
 	require.NoError(t, warnings)
-	assert.Equal(t, map[string]string{"A": "pa$$WORD", "B": "one\n#two", "C": "x\ny=z", "D": "", "E": `"open`}, l.DotEnv[1].Values)
+	assert.Equal(t, map[string]string{"A": "pa$$WORD", "B": "one\n#two", "C": "x\ny=z", "D": "", "E": `"open`}, l.DotEnv[0].Values)
 }
 
 func TestTheHomeIsFoundFromTheProcess(t *testing.T) {

@@ -37,6 +37,7 @@ func (l *Launch) Secrets() (secrets []string) {
 			if IsCredential(name) {
 				secrets = append(secrets, value)
 			}
+			secrets = append(secrets, SecretsInURL(value)...)
 		}
 	}
 	return secrets

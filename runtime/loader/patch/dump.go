@@ -34,7 +34,8 @@ func dump(rows []*Row) *yaml.Node {
 	return list
 }
 
-// masked returns a copy of node without the text under any credential's name.
+// masked returns a copy of node without the text under any credential's name,
+// and without the secrets in a URL.
 func masked(node *yaml.Node) *yaml.Node {
 	out := *node
 	out.Content = slices.Clone(node.Content)
@@ -43,6 +44,8 @@ func masked(node *yaml.Node) *yaml.Node {
 		isText := child.Kind == yaml.ScalarNode && child.ShortTag() == "!!str" && child.Value != ""
 		if isText && node.Kind == yaml.MappingNode && i%2 == 1 && home.IsCredential(node.Content[i-1].Value) {
 			out.Content[i].SetString(home.Mask)
+		} else if isText {
+			out.Content[i].Value = home.MaskURL(child.Value)
 		}
 	}
 	return &out

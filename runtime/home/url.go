@@ -1,0 +1,64 @@
+package home
+
+import (
+	"net/url"
+	"strings"
+)
+
+// MaskURL returns address with [Mask] in place of its secrets. Text that is no URL
+// stays as it is.
+func MaskURL(address string) string {
+	return replaceInURL(address, func(string) string { return Mask })
+}
+
+// SecretsInURL returns what [MaskURL] hides, as it is written and unescaped.
+func SecretsInURL(address string) (secrets []string) {
+	replaceInURL(address, func(secret string) string {
+		secrets = append(secrets, secret)
+		if plain, err := url.PathUnescape(secret); err == nil && plain != secret {
+			secrets = append(secrets, plain)
+		}
+		return secret
+	})
+	return secrets
+}
+
+// replaceInURL finds a password, a user who has none, a part of the path that
+// looks like a token, and the parameters that are named like credentials. It does
+// not use url.Parse, since an address that is refused has its secrets too.
+func replaceInURL(address string, replace func(secret string) string) string {
+	scheme, rest, ok := strings.Cut(address, "://")
+	if !ok || strings.ContainsAny(strings.TrimSpace(address), " \n") {
+		return address
+	}
+	user := ""
+	if at := strings.LastIndex(rest, "@"); at > 0 {
+		name, password, _ := strings.Cut(rest[:at], ":")
+		switch {
+		case strings.ContainsAny(name, "/?"), strings.IndexAny(strings.TrimLeft(password, "0123456789"), "/?") == 0: // the @ follows the host
+		case password != "":
+			user, rest = name+":"+replace(password), rest[at:]
+		default:
+			user, rest = replace(name), rest[at:]
+		}
+	}
+	path, query, asks := strings.Cut(rest, "?")
+	parts := strings.Split(path, "/")
+	for i, part := range parts {
+		const shortestToken = 24
+		if i > 0 && len(part) >= shortestToken && strings.ContainsAny(part, "0123456789") && !strings.Contains(part, ".") {
+			parts[i] = replace(part)
+		}
+	}
+	address = scheme + "://" + user + strings.Join(parts, "/")
+	if !asks {
+		return address
+	}
+	parameters := strings.Split(query, "&")
+	for i, parameter := range parameters {
+		if name, value, _ := strings.Cut(parameter, "="); value != "" && (IsCredential(name) || name == "sig" || name == "code") {
+			parameters[i] = name + "=" + replace(value)
+		}
+	}
+	return address + "?" + strings.Join(parameters, "&")
+}
