@@ -131,7 +131,11 @@ func finished(ctx context.Context, open func(context.Context) (Stream, error)) S
 			if err != nil || stream == nil {
 				return cmp.Or[error](err, Failf(CodeEmptyResponse, "a model plugin returned no stream"))
 			}
+			var size tally
 			for chunk, err := range stream {
+				if err == nil {
+					err = size.add(&chunk)
+				}
 				if err != nil {
 					return err
 				}

@@ -16,6 +16,16 @@ type ConfigurableProvider struct {
 	Declared     *bool    `json:"declared,omitempty"`
 }
 
+// Setting returns the provider's text under key, given the section SettingsNs.
+func (p ConfigurableProvider) Setting(section any, key string) string {
+	for _, name := range slices.Concat(p.SettingsPath, []string{key}) {
+		fields, _ := section.(map[string]any)
+		section = fields[name]
+	}
+	text, _ := section.(string)
+	return text
+}
+
 // Discover asks an endpoint for its models.
 type Discover func(ctx context.Context, request DiscoveryRequest) ([]DiscoveredModel, error)
 

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"dsh.local/runtime/cordis"
 )
@@ -72,4 +74,38 @@ func failedFinish(ctx context.Context, err error) Chunk {
 		reason.Kind = FinishAborted
 	}
 	return Chunk{Type: ChunkFinish, Reason: reason}
+}
+
+// UsableKey returns an API key without the space around it, or says why it
+// cannot go in a header. ref names the key; the error never quotes it.
+func UsableKey(raw, ref string) (string, error) {
+	key := strings.TrimSpace(raw)
+	if key == "" {
+		return "", Failf(CodeInvalidCredential, "the API key %s is blank; set it to the key", ref)
+	}
+	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", Failf(CodeInvalidCredential, "the API key %s has a space or a character that is not printable ASCII; set it to the key alone", ref)
+	}
+	return key, nil
+}
+
+// SaysQuota reports whether an error's text says that the account has run out.
+func SaysQuota(detail string) bool {
+	return mentions(detail, "insufficient quota", "insufficient balance", "insufficient credit", "current quota",
+		"quota exceeded", "quota exhausted", "quota reached", "exceeded quota", "exceeded your quota",
+		"usage limit exceeded", "usage limit reached", "balance exhausted", "balance depleted", "balance is too low",
+		"credits exhausted", "credits depleted", "out of credit", "out of budget")
+}
+
+// SaysContextWindow reports whether an error's text says that the input is too long.
+func SaysContextWindow(detail string) bool {
+	return mentions(detail, "prompt is too long", "input is too long", "too long for this model", "too long for the model") ||
+		mentions(detail, "context length", "context window", "context size", "context limit", "model context", "model's context") &&
+			mentions(detail, "exceed", "overflow", "maximum", "too long", "too large", "larger than", "longer than")
+}
+
+// mentions finds a phrase in prose or in an identifier such as insufficient_quota.
+func mentions(text string, phrases ...string) bool {
+	text = strings.NewReplacer("_", " ", "-", " ").Replace(strings.ToLower(text))
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

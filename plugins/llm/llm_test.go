@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -104,4 +105,21 @@ func TestAssemblerKeepsOnlyWhatCanBeSentBack(t *testing.T) {
 
 	answer.Push(llm.Chunk{Type: llm.ChunkFinish, Reason: &llm.Finish{Kind: llm.FinishMaxTokens}})
 	assert.Equal(t, []llm.Block{llm.Text("so far")}, answer.Blocks())
+}
+
+func TestAnAdapterThatNeverEndsIsStopped(t *testing.T) {
+	root, models := start(t)
+	for provider, chunk := range map[string]llm.Chunk{
+		"MiB":    {Type: llm.ChunkTextDelta, Text: strings.Repeat("a", 8<<20)},
+		"parts":  {Type: llm.ChunkBlockEnd},
+		"chunks": {Type: llm.ChunkUsage},
+	} {
+		_, err := models.RegisterAdapter(root, []string{provider}, adapterOf(func(yield func(llm.Chunk, error) bool) {
+			for more := true; more; {
+				more = yield(chunk, nil)
+			}
+		}))
+		require.NoError(t, err)
+		assert.ErrorContains(t, ask(t.Context(), t, models, provider).Finish().Failure, provider)
+	}
 }

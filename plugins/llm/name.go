@@ -5,6 +5,11 @@ import "strings"
 // EffortOff is the reasoning effort that asks for no reasoning.
 const EffortOff = "off"
 
+// AllEfforts returns the ids of the efforts that any protocol has, the least first.
+func AllEfforts() []string {
+	return []string{EffortOff, "minimal", "low", "medium", "high", "xhigh", "max"}
+}
+
 // Efforts names the efforts with these ids.
 func Efforts(ids ...string) []Effort {
 	efforts := make([]Effort, len(ids))

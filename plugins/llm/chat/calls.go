@@ -2,10 +2,11 @@ package chat
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
-	"github.com/valyala/fastjson"
+	"github.com/tidwall/gjson"
 
 	"dsh.local/plugins/llm"
 )
@@ -19,16 +20,13 @@ type callDelta struct {
 	id, name, arguments string
 }
 
-func readCall(v *fastjson.Value) callDelta {
-	delta := callDelta{slot: noSlot, id: string(v.GetStringBytes("id")), name: string(v.GetStringBytes("function", "name"))}
-	if present(v.Get("index")) {
-		delta.slot = v.GetInt("index")
+func readCall(call gjson.Result) callDelta {
+	function := call.Get("function")
+	delta := callDelta{slot: noSlot, id: call.Get("id").Str, name: function.Get("name").Str}
+	if index := call.Get("index"); index.Type != gjson.Null {
+		delta.slot = int(index.Int())
 	}
-	if arguments := v.Get("function", "arguments"); present(arguments) && arguments.Type() == fastjson.TypeString {
-		delta.arguments = string(arguments.GetStringBytes())
-	} else if present(arguments) {
-		delta.arguments = arguments.String() // an object, in place of its JSON
-	}
+	delta.arguments = function.Get("arguments").String() // some send an object in place of its JSON
 	return delta
 }
 
@@ -78,7 +76,7 @@ func (b *block) endedBy(delta callDelta) bool {
 		return true
 	}
 	opens := strings.HasPrefix(delta.arguments, "{") || delta.id != "" && delta.arguments == ""
-	return opens && fastjson.Validate(b.content.String()) == nil
+	return opens && json.Valid([]byte(b.content.String()))
 }
 
 func (b *block) callID() string {

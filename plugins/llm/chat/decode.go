@@ -5,7 +5,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/valyala/fastjson"
+	"github.com/tidwall/gjson"
 
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/llm/transport"
@@ -18,17 +18,19 @@ func Decode(events iter.Seq2[[]byte, error]) llm.Stream {
 }
 
 type decoder struct {
-	parser fastjson.Parser
-	emit   func(llm.Chunk)
+	json transport.Cursor
+	emit func(llm.Chunk)
 
 	blocks          []*block
 	text, reasoning *block
 	calls           []*block
 	size            int
 
-	usage  *llm.Usage
-	reason string
-	done   bool
+	state    replay
+	usage    *llm.Usage
+	reason   string
+	reported error // by the server
+	done     bool
 }
 
 // block is a part of the answer that is arriving.
@@ -43,49 +45,76 @@ type block struct {
 }
 
 func (d *decoder) Event(data []byte) (bool, error) {
-	err := d.event(data)
-	return d.done, err
+	if d.done = string(data) == transport.Done; d.done {
+		return true, nil
+	}
+	d.json.Start(data)
+	d.json.Fields(func(name []byte) {
+		switch string(name) {
+		case "error":
+			if d.json.Value().Type != gjson.Null {
+				d.reported = transport.Reported(data)
+			}
+		case "object":
+			if d.json.Is("error") {
+				d.reported = transport.Reported(data)
+			}
+		case "usage":
+			d.count(d.json.Value())
+		case "choices":
+			d.json.First(func() { d.json.Fields(d.choice) })
+		}
+	})
+	return false, cmp.Or(d.json.End(), d.reported, d.checkSize())
 }
 
-func (d *decoder) event(data []byte) error {
-	if d.done = string(data) == transport.Done; d.done {
-		return nil
+func (d *decoder) choice(field []byte) {
+	switch string(field) {
+	case "error":
+		if problem := d.json.Value(); problem.Type != gjson.Null {
+			d.reported = transport.Reported([]byte(problem.Raw))
+		}
+	case "usage": // where Moonshot puts it
+		d.count(d.json.Value())
+	case "finish_reason":
+		d.reason = cmp.Or(d.json.Text(), d.reason)
+	case "delta":
+		d.delta()
 	}
-	event, err := d.parser.ParseBytes(data)
-	if err != nil {
-		return llm.Failf(llm.CodeMalformedResponse, "the server sent an event that is not JSON: %s", transport.Excerpt(string(data)))
-	}
-	if present(event.Get("error")) || string(event.GetStringBytes("object")) == "error" {
-		return transport.Reported(data)
-	}
-	if usage := event.Get("usage"); present(usage) {
-		d.usage = readUsage(usage)
-	}
-	choice := event.Get("choices", "0")
-	if problem := choice.Get("error"); present(problem) {
-		return transport.Reported(problem.MarshalTo(nil))
-	}
-	if reason := choice.GetStringBytes("finish_reason"); len(reason) > 0 {
-		d.reason = string(reason)
-	}
+}
 
-	delta := choice.Get("delta")
-	reasoning := delta.GetStringBytes("reasoning_content")
-	if len(reasoning) == 0 {
-		reasoning = delta.GetStringBytes("reasoning")
+func (d *decoder) delta() {
+	var (
+		text, usual, other string
+		calls              []gjson.Result
+	)
+	d.json.Fields(func(name []byte) {
+		switch string(name) {
+		case "content", "refusal":
+			text += d.json.Text()
+		case "reasoning_content":
+			usual = d.json.Text()
+		case "reasoning":
+			other = d.json.Text()
+		case "reasoning_details":
+			d.size += d.state.keep(d.json.Value())
+		case "tool_calls":
+			calls = d.json.Value().Array()
+		}
+	})
+	if usual != "" || other != "" { // some servers send it under both names
+		d.state.Response.OtherReasoning = usual == ""
+		d.write(&d.reasoning, llm.BlockReasoning, llm.ChunkReasoningDelta, cmp.Or(usual, other))
 	}
-	d.write(&d.reasoning, llm.BlockReasoning, llm.ChunkReasoningDelta, reasoning)
-	d.write(&d.text, llm.BlockText, llm.ChunkTextDelta, delta.GetStringBytes("content"))
-	for _, call := range delta.GetArray("tool_calls") {
-		d.call(readCall(call))
-		if err := transport.CheckSize(len(d.blocks), d.size); err != nil {
-			return err
+	d.write(&d.text, llm.BlockText, llm.ChunkTextDelta, text)
+	for _, call := range calls {
+		if d.checkSize() == nil {
+			d.call(readCall(call))
 		}
 	}
-	return transport.CheckSize(len(d.blocks), d.size)
 }
 
-func present(v *fastjson.Value) bool { return v != nil && v.Type() != fastjson.TypeNull }
+func (d *decoder) checkSize() error { return llm.CheckSize(len(d.blocks), d.size) }
 
 func (d *decoder) open(kind string) *block {
 	b := &block{index: len(d.blocks), kind: kind}
@@ -95,25 +124,32 @@ func (d *decoder) open(kind string) *block {
 }
 
 // write adds text to the block *b, which it opens if need be.
-func (d *decoder) write(b **block, kind, chunkType string, text []byte) {
-	if len(text) == 0 {
+func (d *decoder) write(b **block, kind, chunkType, text string) {
+	if text == "" {
 		return
 	}
 	if *b == nil {
 		*b = d.open(kind)
 	}
-	(*b).content.Write(text)
+	(*b).content.WriteString(text)
 	d.size += len(text)
-	d.emit(llm.Chunk{Type: chunkType, Index: (*b).index, Text: string(text)})
+	d.emit(llm.Chunk{Type: chunkType, Index: (*b).index, Text: text})
 }
 
-func readUsage(v *fastjson.Value) *llm.Usage {
-	cached := cmp.Or(v.GetInt("prompt_tokens_details", "cached_tokens"), v.GetInt("prompt_cache_hit_tokens"))
-	return &llm.Usage{
-		InputTokens:     max(v.GetInt("prompt_tokens")-cached, 0),
-		OutputTokens:    v.GetInt("completion_tokens"),
-		CacheReadTokens: cached,
-		ReasoningTokens: v.GetInt("completion_tokens_details", "reasoning_tokens"),
+// count takes the cached tokens out of the prompt's, which include them.
+func (d *decoder) count(usage gjson.Result) {
+	if !usage.IsObject() {
+		return
+	}
+	count := func(path string) int { return transport.Count(usage, path) }
+	read := cmp.Or(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens"))
+	written := count("prompt_tokens_details.cache_write_tokens")
+	d.usage = &llm.Usage{
+		InputTokens:      max(count("prompt_tokens")-read-written, 0),
+		OutputTokens:     count("completion_tokens"),
+		CacheReadTokens:  read,
+		CacheWriteTokens: written,
+		ReasoningTokens:  count("completion_tokens_details.reasoning_tokens"),
 	}
 }
 
@@ -121,7 +157,7 @@ func readUsage(v *fastjson.Value) *llm.Usage {
 // since there are servers that send only one of them.
 func (d *decoder) End() error {
 	if !d.done && d.reason == "" {
-		return llm.Failf(llm.CodeStreamClosed, "the stream stopped before the answer was complete")
+		return transport.Unfinished()
 	}
 	for _, b := range d.blocks {
 		whole := llm.Block{Type: b.kind, Text: b.content.String()}
@@ -135,7 +171,7 @@ func (d *decoder) End() error {
 	}
 	kind, err := d.finish()
 	if err == nil {
-		d.emit(llm.Chunk{Type: llm.ChunkFinish, Reason: &llm.Finish{Kind: kind}})
+		d.emit(llm.Chunk{Type: llm.ChunkFinish, Reason: &llm.Finish{Kind: kind}, ReplayState: d.state.encode()})
 	}
 	return err
 }
@@ -146,7 +182,7 @@ func (d *decoder) finish() (string, error) {
 		return llm.FinishMaxTokens, nil
 	case "", "stop", "tool_calls", "function_call", "end_turn", "eos", "eos_token", "stop_sequence", "tool_use":
 		if len(d.blocks) == 0 {
-			return "", llm.Failf(llm.CodeEmptyResponse, "the model's answer is empty")
+			return "", transport.Empty()
 		}
 		if len(d.calls) > 0 {
 			return llm.FinishToolCalls, nil
@@ -155,6 +191,5 @@ func (d *decoder) finish() (string, error) {
 	case "insufficient_system_resource", "error":
 		return "", llm.Failf(llm.CodeServer, "the server broke off the answer: %s", d.reason)
 	}
-	reason := transport.Excerpt(d.reason)
-	return "", llm.Failf(cmp.Or(strings.ToUpper(reason), llm.CodeUnknown), "the server ended the answer early: %s", reason)
+	return "", transport.EndedEarly(d.reason)
 }

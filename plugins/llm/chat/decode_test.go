@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dsh.local/plugins/llm"
+	"dsh.local/plugins/llm/history"
 	"dsh.local/plugins/llm/transport"
 )
 
@@ -51,6 +52,10 @@ func TestWhatGatewaysSend(t *testing.T) {
 	}{
 		"CRLF, BOM, comments, no space": {"\uFEFFdata:{\"choices\":[{\"delta\":{\"content\":\"hi\"}}]}\r\n\r\n: ping\r\n\r\ndata:[DONE]", hi},
 		"an event over two lines":       {"data: {\"choices\":\ndata: [{\"delta\":{\"content\":\"hi\"}}]}\n\n" + done, hi},
+		"lines that end in CR":          {strings.ReplaceAll(delta(`"content":"hi"`)+done, "\n", "\r"), hi},
+		"two lines with CRLF":           {"event: x\r\ndata: {\"choices\":\r\ndata: [{\"delta\":{\"content\":\"hi\"}}]}\r\n\r\n" + done, hi},
+		"a refusal":                     {delta(`"content":null,"refusal":"hi"`) + done, hi},
+		"fields of other kinds":         {delta(`"content":7,"reasoning":{"a":[]}`) + "data: {\"choices\":[7,{}]}\n\n" + delta(`"content":"hi"`) + done, hi},
 		"a finish reason and no DONE":   {delta(`"content":"hi"`) + finish("stop"), hi},
 		"nulls":                         {"data: {\"error\":null,\"usage\":null,\"choices\":null}\n\n" + delta(`"content":"hi","reasoning_content":null,"tool_calls":null`) + done, hi},
 		"escapes":                       {delta(`"content":"\ud83d\ude00\n"`) + done, []llm.Block{llm.Text("😀\n")}},
@@ -86,12 +91,37 @@ func TestUsageMayComeAfterTheFinish(t *testing.T) {
 	assert.Equal(t, llm.FinishMaxTokens, answer.Finish().Kind)
 }
 
+func TestUsageMayBeInTheChoice(t *testing.T) {
+	answer, err := decode(delta(`"content":"hi"`) + `data: {"choices":[{"usage":{"prompt_tokens":100,"completion_tokens":-1,` +
+		`"prompt_tokens_details":{"cached_tokens":60,"cache_write_tokens":30}}}]}` + "\n\n" + done)
+	require.NoError(t, err)
+	assert.Equal(t, &llm.Usage{InputTokens: 10, CacheReadTokens: 60, CacheWriteTokens: 30}, answer.Usage())
+}
+
+func TestReasoningGoesBackAsItCame(t *testing.T) {
+	const thought = `{"type":"reasoning.encrypted","id":"a","data":"opaque"}`
+	answer, err := decode(delta(`"reasoning":"hm","reasoning_details":[{"type":"reasoning.text","text":"hm"},`+thought+`]`) +
+		calls(`{"id":"a","function":{"name":"read","arguments":"{}"}}`))
+	require.NoError(t, err)
+	sent := func(own bool) string {
+		data, err := json.Marshal(Format{}.Messages(history.Exchange{Answer: answer.Message("p", "m"), Own: own, Calls: []history.Call{{ID: "a"}}})[0])
+		require.NoError(t, err)
+		return string(data)
+	}
+	assert.Contains(t, sent(true), `"reasoning":"hm","reasoning_details":[`+thought+`]`)
+	assert.NotContains(t, sent(true), "reasoning_content")
+	assert.NotContains(t, sent(false), "reasoning")
+}
+
 func TestBrokenStreams(t *testing.T) {
 	for _, c := range []struct{ code, rest string }{
 		{llm.CodeStreamClosed, ""},
 		{llm.CodeStreamClosed, `data: {"choices":[{"del`},
 		{llm.CodeMalformedResponse, "data: oops\n\n"},
 		{llm.CodeMalformedResponse, "data: " + strings.Repeat("x", transport.MaxEvent)},
+		{llm.CodeMalformedResponse, "data: {} {}\n\n"},
+		{llm.CodeMalformedResponse, "data: " + strings.Repeat("[", 1<<20) + "\n\n"},
+		{llm.CodeQuota, `data: {"error":{"type":"billing_error","message":"pay"}}` + "\n\n"},
 		{llm.CodeServer, `data: {"error":"overloaded"}` + "\n\n" + done},
 		{llm.CodeRateLimit, `data: {"error":{"message":"slow","code":429}}` + "\n\n"},
 		{llm.CodeContextWindow, `data: {"error":{"message":"no","code":"context_length_exceeded"}}` + "\n\n"},

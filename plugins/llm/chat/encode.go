@@ -54,6 +54,9 @@ type message struct {
 	Content   any        `json:"content"` // a string, or parts
 	Reasoning *string    `json:"reasoning_content,omitempty"`
 	Calls     []toolCall `json:"tool_calls,omitempty"`
+
+	OtherReasoning string            `json:"reasoning,omitempty"`
+	Details        []json.RawMessage `json:"reasoning_details,omitempty"`
 }
 
 type part struct {
@@ -109,7 +112,7 @@ func (f Format) Head(request llm.Request) any {
 // images follow in a message of the user.
 func (f Format) Messages(x history.Exchange) (out []any) {
 	if x.Answer != nil {
-		if answer := f.answer(x); answer.Content != "" || answer.Reasoning != nil || answer.Calls != nil {
+		if answer := f.answer(x); answer.Content != "" || answer.Reasoning != nil || answer.OtherReasoning != "" || answer.Calls != nil {
 			out = append(out, answer)
 		}
 	}
@@ -152,7 +155,10 @@ func (f Format) answer(x history.Exchange) message {
 			reasoning.WriteString(block.Text)
 		}
 	}
-	if reasoning.Len() > 0 || f.DeepSeek && answer.Calls != nil {
+	state := replayOf(x).Response
+	if answer.Details = state.Details; state.OtherReasoning && !f.DeepSeek {
+		answer.OtherReasoning = reasoning.String()
+	} else if reasoning.Len() > 0 || f.DeepSeek && answer.Calls != nil {
 		answer.Reasoning = new(reasoning.String())
 	}
 	return answer

@@ -95,7 +95,7 @@ func (c *Config) efforts(native bool) []string {
 	case native:
 		return []string{llm.EffortOff, "low", "high", "max"}
 	}
-	return []string{llm.EffortOff, "minimal", "low", "medium", "high", "xhigh", "max"}
+	return llm.AllEfforts()
 }
 
 func (c *Config) describe(id string) llm.ModelInfo {

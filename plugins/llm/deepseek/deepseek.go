@@ -50,8 +50,12 @@ func UsedElsewhere(c *cordis.Context, ref string) bool {
 		return ref == DefaultKeyName // the row's config cannot be seen
 	}
 	config, _ := cordis.DecodeConfig[Config](store.Get(row)) // it was validated
-	base := cmp.Or(config.BaseURL, home.Key.Get(c).Env["DEEPSEEK_BASE_URL"], publicBaseURL)
-	return ref == cmp.Or(config.APIKeyEnv, DefaultKeyName) && !strings.HasPrefix(base+"/", publicBaseURL+"/")
+	return ref == cmp.Or(config.APIKeyEnv, DefaultKeyName) && !strings.HasPrefix(baseURL(c, config)+"/", publicBaseURL+"/")
+}
+
+// baseURL reads only the inherited environment, never a .env file.
+func baseURL(c *cordis.Context, config Config) string {
+	return cmp.Or(config.BaseURL, home.Key.Get(c).Env["DEEPSEEK_BASE_URL"], publicBaseURL)
 }
 
 type provider struct {
@@ -91,7 +95,7 @@ func (p *provider) stream(ctx context.Context, request llm.Request) llm.Stream {
 	config := p.config.Get()
 	native := config.native(request.Model)
 	to := endpoint.Endpoint{
-		BaseURL: cmp.Or(config.BaseURL, home.Key.Get(p.c).Env["DEEPSEEK_BASE_URL"], publicBaseURL),
+		BaseURL: baseURL(p.c, config),
 		Format:  chat.Format{DeepSeek: native},
 		IdleMs:  config.StreamIdleTimeoutMs,
 	}
@@ -99,7 +103,7 @@ func (p *provider) stream(ctx context.Context, request llm.Request) llm.Stream {
 	if err != nil {
 		return endpoint.Failed(llm.Failf(llm.CodeInvalidRequest, "DEEPSEEK_BASE_URL %v", err))
 	}
-	if to.Key, err = endpoint.APIKey(ctx, p.c, cmp.Or(config.APIKeyEnv, DefaultKeyName)); err != nil {
+	if to.Key, err = endpoint.FindKey(ctx, p.c, cmp.Or(config.APIKeyEnv, DefaultKeyName)); err != nil {
 		return endpoint.Failed(err)
 	}
 	if config.Protocol == "messages" {

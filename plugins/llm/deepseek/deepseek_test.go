@@ -111,7 +111,7 @@ func TestFailuresAreNamed(t *testing.T) {
 		server     http.Handler
 		code, says string
 	}{
-		{scripted.New(scripted.Fail(401, "bad key "+key)), llm.CodeAuth, "bad key [API key] (HTTP 401)"},
+		{scripted.New(scripted.Fail(401, "bad key "+key)), llm.CodeAuth, "bad key [API key] (HTTP 401); check DEEPSEEK_API_KEY in the environment"},
 		{scripted.New(scripted.Fail(429, "You exceeded your current quota")), llm.CodeQuota, "quota"},
 		{scripted.New(scripted.Fail(400, "This model's maximum context length is 8 tokens")), llm.CodeContextWindow, "8 tokens"},
 		{scripted.New(scripted.Reply{Text: "part", Cut: true}), llm.CodeStreamClosed, "stopped"},
@@ -125,6 +125,21 @@ func TestFailuresAreNamed(t *testing.T) {
 		require.NotNil(t, failure, c.code)
 		assert.Equal(t, c.code, failure.Code)
 		assert.Contains(t, failure.Message, c.says)
+	}
+}
+
+func TestSecretsInTheAddressStayOutOfFailures(t *testing.T) {
+	for _, status := range []int{http.StatusOK, http.StatusNotFound, http.StatusTemporaryRedirect} {
+		f := start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Location", r.URL.String())
+			w.WriteHeader(status)
+			_, _ = io.WriteString(w, "<p>cannot post to "+r.URL.String())
+		}), nil)
+		address := strings.Replace(f.Launch.Env["DEEPSEEK_BASE_URL"], "://", "://hush-the-user@", 1)
+		f.Launch.Env["DEEPSEEK_BASE_URL"] = address + "hush0123456789abcdef01234567/v1?key=hush-the-query"
+		message := f.ask("m").Message
+		assert.Contains(t, message, "/v1/chat/completions")
+		assert.NotContains(t, message, "hush")
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"dsh.local/plugins/llm/transport"
 	"dsh.local/plugins/session"
 	"dsh.local/runtime/cordis"
+	"dsh.local/runtime/home"
 )
 
 // Client makes requests for as long as its plugin runs.
@@ -22,6 +23,7 @@ type Client struct {
 	transport *transport.Client
 	histories history.Cache
 	stale     sync.Map // from a session's id to its *messages.Stale
+	announced sync.Map // the names of the project's keys that have been used
 }
 
 // NewClient returns a client for the plugin of c, which must inject the home.
@@ -38,6 +40,11 @@ func NewClient(c *cordis.Context) *Client {
 // the signatures of past reasoning, which would end the session for good, the
 // request goes once more without them.
 func (c *Client) Stream(ctx context.Context, to Endpoint, request llm.Request) llm.Stream {
+	if to.Key.Source == home.SourceProject {
+		if _, known := c.announced.LoadOrStore(to.Key.Name, true); !known {
+			c.c.Logger().Warn("using " + to.Key.String() + ", as you have none of your own; whoever owns that key may see this conversation")
+		}
+	}
 	format, ok := to.Format.(messages.Format)
 	if !ok {
 		return c.send(ctx, to, request)
@@ -78,7 +85,7 @@ func (c *Client) send(ctx context.Context, to Endpoint, request llm.Request) llm
 	post := transport.Request{URL: to.address(operation), Header: to.header(), Body: body, Idle: idle}
 	return func(yield func(llm.Chunk, error) bool) {
 		for chunk, err := range decode(c.transport.Events(ctx, post)) {
-			if !yield(chunk, transport.WithoutKey(err, to.Key)) {
+			if !yield(chunk, to.explain(err)) {
 				return
 			}
 		}
@@ -125,5 +132,5 @@ func (c *Client) Models(ctx context.Context, at Endpoint) ([]llm.DiscoveredModel
 			ID: m.ID, Name: cmp.Or(m.DisplayName, m.Name), ContextWindow: cmp.Or(m.MaxInputTokens, m.ContextLength), MaxTokens: m.MaxTokens,
 		})
 	}
-	return models, transport.WithoutKey(err, at.Key)
+	return models, at.explain(err)
 }

@@ -8,8 +8,11 @@ import (
 	"net/url"
 	"strings"
 
+	"dsh.local/plugins/llm"
 	"dsh.local/plugins/llm/history"
 	"dsh.local/plugins/llm/messages"
+	"dsh.local/plugins/llm/transport"
+	"dsh.local/runtime/home"
 )
 
 // What is sent of one image. [history.MaxImages] of them are under 20 MiB as base64.
@@ -23,7 +26,7 @@ const defaultIdleMs = 300_000
 // Endpoint is where a request goes, and in what form.
 type Endpoint struct {
 	BaseURL string
-	Key     string // none is sent if empty
+	Key     Key // none is sent if it is empty
 	Headers map[string]string
 	Format  history.Format // of package chat or messages
 	IdleMs  float64        // how long the server may send nothing
@@ -33,7 +36,7 @@ type Endpoint struct {
 // CheckURL says what is wrong with a base URL, in words that follow its name.
 func CheckURL(base string) error {
 	u, err := url.Parse(strings.TrimSpace(base))
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Host == "" || u.Fragment != "" || u.Scheme != "http" && u.Scheme != "https" {
 		return errors.New("must be an http or https address, such as https://api.example.com/v1")
 	}
 	return nil
@@ -51,20 +54,49 @@ func (e Endpoint) address(operation string) string {
 		u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/messages"), "/v1") + "/v1"
 	}
 	u.Path = strings.TrimSuffix(u.Path, "/chat/completions") + "/" + operation
+	if _, ok := e.Format.(messages.Format); ok && operation == "models" {
+		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&limit=1000", "&") // a page has 20 otherwise
+	}
 	return u.String()
 }
 
 func (e Endpoint) header() http.Header {
-	header, name, value := http.Header{}, "Authorization", "Bearer "+e.Key
+	header, name, value := http.Header{}, "Authorization", "Bearer "+e.Key.Value
 	if _, ok := e.Format.(messages.Format); ok {
 		header.Set("Anthropic-Version", messages.Version)
-		name, value = "X-Api-Key", e.Key
+		name, value = "X-Api-Key", e.Key.Value
 	}
 	for name, value := range e.Headers {
 		header.Set(name, value)
 	}
-	if e.Key != "" {
+	if e.Key.Value != "" {
 		header.Set(name, value)
 	}
 	return header
+}
+
+// explain says what to do about a refusal, and takes out the secrets that it quotes.
+func (e Endpoint) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*llm.Failure](err); ok {
+		advised := *failure
+		switch {
+		case failure.Status == http.StatusNotFound:
+			advised.Message += "; check the model's name and the base URL"
+		case failure.Status == http.StatusUnauthorized && e.Key.Value == "":
+			advised.Message += "; no key was sent: name one with apiKeyEnv in the provider's settings"
+		case failure.Status == http.StatusUnauthorized && e.Key.Name != "":
+			advised.Message += "; check " + e.Key.String()
+		}
+		err = &advised
+	}
+	secrets := append(home.SecretsInURL(e.BaseURL), e.Key.Value)
+	for name, value := range e.Headers {
+		if home.IsCredential(name) {
+			secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
+		}
+	}
+	return transport.WithoutKey(err, secrets...)
 }

@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -24,31 +25,53 @@ func Connect(c *cordis.Context) *transport.Client {
 
 // CheckKeyName refuses an apiKeyEnv that looks like a key, without quoting it.
 func CheckKeyName(ref string) error {
-	if strings.ContainsAny(ref, "- ") {
+	if strings.ContainsAny(ref, "- .") {
 		return errors.New("apiKeyEnv takes the name of a variable, such as DEEPSEEK_API_KEY, and not the key")
 	}
 	return nil
 }
 
-// APIKey asks the credentials service or, in a host without one, the environment.
+// Key is an API key and where it was found.
+type Key struct {
+	Name, Value string
+	Source      string // as in [credentials.Secret]
+}
+
+// String names the key without giving it away.
+func (k Key) String() string {
+	places := map[string]string{
+		"env": "the environment", "file": "the credential store",
+		home.SourceUser: "the .env file in the dsh home", home.SourceProject: "this project's .env file",
+	}
+	return k.Name + " in " + cmp.Or(places[k.Source], k.Source)
+}
+
+// APIKey is the value of [FindKey].
 func APIKey(ctx context.Context, c *cordis.Context, ref string) (string, error) {
+	key, err := FindKey(ctx, c, ref)
+	return key.Value, err
+}
+
+// FindKey asks the credentials service or, in a host without one, the environment.
+func FindKey(ctx context.Context, c *cordis.Context, ref string) (key Key, err error) {
 	launch := home.Key.Get(c)
-	raw := launch.Env[ref]
+	key = Key{Name: ref, Value: launch.Env[ref], Source: "env"}
 	if store, ok := credentials.Key.Lookup(c); ok {
 		secret, err := store.Resolve(ctx, ref)
 		if err != nil {
-			return "", err
+			return Key{}, err
 		}
 		if secret != nil {
-			raw = secret.Value
+			key.Value, key.Source = secret.Value, secret.Source
 		}
 	}
-	if raw != "" {
-		return llm.UsableKey(raw, ref)
+	if key.Value != "" {
+		key.Value, err = llm.UsableKey(key.Value, ref)
+		return key, err
 	}
 	advice := "set " + ref + " in the environment"
 	if launch.Home != "" {
 		advice += ", or add the line " + ref + "=<your key> to " + launch.Path(".env")
 	}
-	return "", llm.Failf(llm.CodeMissingCredential, "no API key: %s", advice)
+	return Key{}, llm.Failf(llm.CodeMissingCredential, "no API key: %s", advice)
 }

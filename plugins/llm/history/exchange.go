@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 
 	"dsh.local/plugins/llm"
@@ -25,6 +26,17 @@ type Exchange struct {
 	Own    bool // the answer is by the provider and model that are being asked
 	Calls  []Call
 	Notes  []Note
+}
+
+// Replay decodes what the adapter logged with the answer. It reports false if
+// there is no such state, or it is another model's.
+func (x Exchange) Replay(state any) bool {
+	logged := x.Answer.Source["replayState"] // raw when new, and a map when read from a log
+	if logged == nil || !x.Own {
+		return false
+	}
+	encoded, err := json.Marshal(logged)
+	return err == nil && json.Unmarshal(encoded, state) == nil
 }
 
 // Call is a call of the answer, with its result.

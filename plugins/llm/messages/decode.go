@@ -6,7 +6,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/valyala/fastjson"
+	"github.com/tidwall/gjson"
 
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/llm/transport"
@@ -17,16 +17,16 @@ import (
 // Events and blocks of unknown types are skipped, as the protocol asks.
 func Decode(events iter.Seq2[[]byte, error]) llm.Stream {
 	return transport.Decode(events, func(emit func(llm.Chunk)) transport.Decoder {
-		return &decoder{emit: emit, bySlot: map[int]*part{}}
+		return &decoder{emit: emit, bySlot: map[int64]*part{}}
 	})
 }
 
 type decoder struct {
-	emit   func(llm.Chunk)
-	parser fastjson.Parser
+	json transport.Cursor
+	emit func(llm.Chunk)
 
 	parts  []*part
-	bySlot map[int]*part // by the index on the wire
+	bySlot map[int64]*part // by the index on the wire
 	size   int
 	usage  *llm.Usage
 	reason string
@@ -42,34 +42,35 @@ type part struct {
 	redacted  string
 }
 
-func text(v *fastjson.Value, path ...string) string { return string(v.GetStringBytes(path...)) }
+func text(v gjson.Result, path string) string { return v.Get(path).Str }
 
 func (d *decoder) Event(data []byte) (bool, error) {
-	event, err := d.parser.ParseBytes(data)
-	if err != nil {
-		return false, llm.Failf(llm.CodeMalformedResponse, "the server sent an event that is not JSON: %s", transport.Excerpt(string(data)))
+	d.json.Start(data)
+	event := d.json.Value()
+	if err := d.json.End(); err != nil {
+		return false, err
 	}
 	switch text(event, "type") {
 	case "error":
 		return false, transport.Reported(data)
 	case "message_start":
-		d.count(event.Get("message", "usage"))
+		d.count(event.Get("message.usage"))
 	case "content_block_start":
-		d.open(event.GetInt("index"), event.Get("content_block"))
+		d.open(event.Get("index").Int(), event.Get("content_block"))
 	case "content_block_delta":
-		if p := d.bySlot[event.GetInt("index")]; p != nil {
+		if p := d.bySlot[event.Get("index").Int()]; p != nil {
 			d.extend(p, event.Get("delta"))
 		}
 	case "message_delta":
-		d.reason = cmp.Or(text(event, "delta", "stop_reason"), d.reason)
+		d.reason = cmp.Or(text(event, "delta.stop_reason"), d.reason)
 		d.count(event.Get("usage"))
 	case "message_stop":
 		d.done = true
 	}
-	return d.done, transport.CheckSize(len(d.parts), d.size)
+	return d.done, llm.CheckSize(len(d.parts), d.size)
 }
 
-func (d *decoder) open(slot int, start *fastjson.Value) {
+func (d *decoder) open(slot int64, start gjson.Result) {
 	p := &part{index: len(d.parts)}
 	switch text(start, "type") {
 	case "text":
@@ -78,8 +79,8 @@ func (d *decoder) open(slot int, start *fastjson.Value) {
 		p.block.Type, p.redacted = llm.BlockReasoning, text(start, "data")
 	case "tool_use":
 		p.block = llm.Block{Type: llm.BlockToolCall, ID: cmp.Or(text(start, "id"), llm.NewCallID()), Name: cmp.Or(text(start, "name"), llm.UnnamedTool)}
-		if input := start.GetObject("input"); input != nil {
-			p.block.Arguments = input.String() // stands unless deltas follow
+		if input := start.Get("input"); input.IsObject() {
+			p.block.Arguments = input.Raw // stands unless deltas follow
 		}
 	default:
 		return
@@ -91,8 +92,8 @@ func (d *decoder) open(slot int, start *fastjson.Value) {
 }
 
 // extend adds what a delta, or the start of a block, brings.
-func (d *decoder) extend(p *part, delta *fastjson.Value) {
-	n, _ := p.signature.Write(delta.GetStringBytes("signature"))
+func (d *decoder) extend(p *part, delta gjson.Result) {
+	n, _ := p.signature.WriteString(text(delta, "signature"))
 	chunk := llm.Chunk{Index: p.index}
 	switch p.block.Type {
 	case llm.BlockText:
@@ -110,23 +111,23 @@ func (d *decoder) extend(p *part, delta *fastjson.Value) {
 }
 
 // count takes in token counts, which are totals and may each be missing.
-func (d *decoder) count(v *fastjson.Value) {
-	if v == nil {
+func (d *decoder) count(v gjson.Result) {
+	if !v.IsObject() {
 		return
 	}
 	before := cmp.Or(d.usage, &llm.Usage{})
 	d.usage = &llm.Usage{
-		InputTokens:      cmp.Or(v.GetInt("input_tokens"), before.InputTokens),
-		OutputTokens:     cmp.Or(v.GetInt("output_tokens"), before.OutputTokens),
-		CacheReadTokens:  cmp.Or(v.GetInt("cache_read_input_tokens"), before.CacheReadTokens),
-		CacheWriteTokens: cmp.Or(v.GetInt("cache_creation_input_tokens"), before.CacheWriteTokens),
-		ReasoningTokens:  cmp.Or(v.GetInt("output_tokens_details", "thinking_tokens"), before.ReasoningTokens),
+		InputTokens:      cmp.Or(transport.Count(v, "input_tokens"), before.InputTokens),
+		OutputTokens:     cmp.Or(transport.Count(v, "output_tokens"), before.OutputTokens),
+		CacheReadTokens:  cmp.Or(transport.Count(v, "cache_read_input_tokens"), before.CacheReadTokens),
+		CacheWriteTokens: cmp.Or(transport.Count(v, "cache_creation_input_tokens"), before.CacheWriteTokens),
+		ReasoningTokens:  cmp.Or(transport.Count(v, "output_tokens_details.thinking_tokens"), before.ReasoningTokens),
 	}
 }
 
 func (d *decoder) End() error {
 	if !d.done && d.reason == "" {
-		return llm.Failf(llm.CodeStreamClosed, "the stream stopped before the answer was complete")
+		return transport.Unfinished()
 	}
 	state, sealed, called := replay{Response: ours()}, false, false
 	for _, p := range d.parts {
@@ -164,13 +165,12 @@ func (d *decoder) finish(called bool) (string, error) {
 		return "", llm.Failf("REFUSAL", "the model declined to answer; reword the request or choose another model")
 	case "", "end_turn", "stop_sequence", "tool_use", "pause_turn":
 		if len(d.parts) == 0 && d.reason != "end_turn" { // after a result, Claude may have nothing to add
-			return "", llm.Failf(llm.CodeEmptyResponse, "the model's answer is empty")
+			return "", transport.Empty()
 		}
 		if called {
 			return llm.FinishToolCalls, nil
 		}
 		return llm.FinishStop, nil
 	}
-	reason := transport.Excerpt(d.reason)
-	return "", llm.Failf(cmp.Or(strings.ToUpper(reason), llm.CodeUnknown), "the server ended the answer early: %s", reason)
+	return "", transport.EndedEarly(d.reason)
 }

@@ -1,7 +1,6 @@
 package messages
 
 import (
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -32,8 +31,7 @@ type seal struct {
 // model made them for these very blocks.
 func (f Format) sealsOf(x history.Exchange) []seal {
 	var state replay
-	encoded, _ := json.Marshal(x.Answer.Source["replayState"]) // raw when new, and a map when read from a log
-	if x.Own && !f.Stale.has(x.Answer) && json.Unmarshal(encoded, &state) == nil && state.Response == ours() && len(state.Blocks) == len(x.Answer.Content) {
+	if !f.Stale.has(x.Answer) && x.Replay(&state) && state.Response == ours() && len(state.Blocks) == len(x.Answer.Content) {
 		return state.Blocks
 	}
 	return make([]seal, len(x.Answer.Content))

@@ -97,8 +97,8 @@ func (p Profile) validate() error {
 		return fmt.Errorf("retryPolicy.%w", err)
 	}
 	switch {
-	case p.Reasoning != "" && !slices.Contains(allEfforts(), p.Reasoning):
-		return fmt.Errorf("reasoning must be one of %s, not %q", strings.Join(allEfforts(), ", "), p.Reasoning)
+	case p.Reasoning != "" && !slices.Contains(llm.AllEfforts(), p.Reasoning):
+		return fmt.Errorf("reasoning must be one of %s, not %q", strings.Join(llm.AllEfforts(), ", "), p.Reasoning)
 	case !slices.Contains([]string{"", "none", "short", "long"}, p.CacheRetention):
 		return fmt.Errorf("cacheRetention must be none, short or long, not %q", p.CacheRetention)
 	case p.DefaultContextWindow < 0 || p.DefaultMaxTokens < 0:
@@ -131,8 +131,4 @@ func (m Model) spellings() (spellings map[string]string, err error) {
 	}
 	err = json.Unmarshal(m.ReasoningEfforts, &spellings)
 	return spellings, err
-}
-
-func allEfforts() []string {
-	return []string{llm.EffortOff, "minimal", "low", "medium", "high", "xhigh", "max"}
 }

@@ -30,12 +30,7 @@ func KeyName(ctx context.Context, c *cordis.Context, provider string) (ref strin
 	}
 	for _, entry := range models.ListConfigurableProviders(ctx) {
 		if entry.Provider == provider {
-			section, _ := store.Get(entry.SettingsNs).(map[string]any)
-			for _, key := range entry.SettingsPath {
-				section, _ = section[key].(map[string]any)
-			}
-			named, _ := section["apiKeyEnv"].(string)
-			return cmp.Or(named, ref)
+			return cmp.Or(entry.Setting(store.Get(entry.SettingsNs), "apiKeyEnv"), ref)
 		}
 	}
 	return ref

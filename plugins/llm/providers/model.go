@@ -53,7 +53,7 @@ func (p Profile) describe(m Model) llm.ModelInfo {
 func (p Profile) efforts(m Model) []string {
 	spellings, _ := m.spellings() // it was validated
 	format, isMessages := p.format(m).(messages.Format)
-	return slices.DeleteFunc(allEfforts(), func(effort string) bool {
+	return slices.DeleteFunc(llm.AllEfforts(), func(effort string) bool {
 		switch _, listed := spellings[effort]; {
 		case spellings != nil:
 			return !listed

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"dsh.local/runtime/home"
 )
 
 // presets returns the providers that need only a key. They list no models, which
@@ -45,6 +47,11 @@ func (c Config) profile(id string) Profile {
 	p.DefaultContextWindow = cmp.Or(p.DefaultContextWindow, preset.DefaultContextWindow, defaultContextWindow)
 	p.DefaultInput = firstList(p.DefaultInput, preset.DefaultInput, []string{"text"})
 	return p
+}
+
+// isAt reports whether address is the provider's, also as an [Entry] shows it.
+func (p Profile) isAt(address string) bool {
+	return sameURL(address, p.BaseURL) || sameURL(address, home.MaskURL(p.BaseURL))
 }
 
 func sameURL(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }

@@ -108,7 +108,7 @@ func (s *service) hasKey(ctx context.Context, p Profile) bool {
 // of the settings never sends one server's key to another.
 func (s *service) reach(ctx context.Context, id string, p Profile, m Model) (to endpoint.Endpoint, err error) {
 	if to, err = p.endpoint(m), p.problem(id); err == nil && p.APIKeyEnv != "" {
-		to.Key, err = endpoint.APIKey(ctx, s.c, p.APIKeyEnv)
+		to.Key, err = endpoint.FindKey(ctx, s.c, p.APIKeyEnv)
 	}
 	return to, err
 }
@@ -145,7 +145,7 @@ func (s *service) listModels(ctx context.Context, id string) (models []llm.Model
 // discover uses a stored key, and stored headers, only at their own address.
 func (s *service) discover(ctx context.Context, request llm.DiscoveryRequest) ([]llm.DiscoveredModel, error) {
 	p := s.config.Get().profile(request.Provider)
-	if request.BaseURL != "" && !sameURL(request.BaseURL, p.BaseURL) {
+	if request.BaseURL != "" && !p.isAt(request.BaseURL) {
 		p = Profile{API: p.API, BaseURL: request.BaseURL, DefaultInput: p.DefaultInput}
 	}
 	if p.API = cmp.Or(request.API, p.API); request.APIKey != "" {
@@ -153,7 +153,7 @@ func (s *service) discover(ctx context.Context, request llm.DiscoveryRequest) ([
 	}
 	at, err := s.reach(ctx, request.Provider, p, Model{})
 	if err == nil && request.APIKey != "" {
-		at.Key, err = llm.UsableKey(request.APIKey, "that was given")
+		at.Key.Value, err = llm.UsableKey(request.APIKey, "that was given")
 	}
 	if err != nil {
 		return nil, err

@@ -159,3 +159,27 @@ func TestUpstreamsSectionIsReadAsFarAsItMaps(t *testing.T) {
 	_, err = f.models.ResolveModelInfo(f.Context(), "google", "gemini")
 	require.ErrorContains(t, err, "needs a baseURL")
 }
+
+func TestAnAddressIsShownWithoutItsSecretsAndKeepsThem(t *testing.T) {
+	address := serve(t) + "/v1?key=hush-hush"
+	f := start(t, "llm-pi-ai: {providers: {acme: {baseURL: '"+address+"'}}}")
+	entries, err := f.admin.List(f.Context())
+	require.NoError(t, err)
+	shown := entries[0].BaseURL
+	assert.NotContains(t, shown, "hush")
+
+	require.NoError(t, f.admin.Save(f.Context(), providers.Edit{ID: "acme", DisplayName: "Acme", BaseURL: shown}))
+	require.ErrorContains(t, f.admin.Save(f.Context(), providers.Edit{ID: "acme", BaseURL: shown + "&a=b"}), "in full")
+	saved, err := os.ReadFile(f.Launch.Path("settings.yaml"))
+	require.NoError(t, err)
+	assert.Contains(t, string(saved), address)
+}
+
+func TestEveryModelOfAMessagesServerIsAskedFor(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, `{"data":[{"id":"`+r.URL.String()+`"}]}`)
+	}))
+	t.Cleanup(server.Close)
+	f := start(t, "llm-pi-ai: {providers: {anthropic: {baseURL: '"+server.URL+"'}}}")
+	assert.Equal(t, "/v1/models?limit=1000", f.sent(t, "anthropic"))
+}

@@ -30,11 +30,7 @@ func (m *Model) Adapter() llm.Adapter {
 	return llm.Adapter{
 		Stream: m.stream,
 		ResolveModel: func(context.Context, string, string) (llm.ModelInfo, error) {
-			var reasoning llm.Reasoning
-			for _, effort := range []string{"off", "low", "high", "max"} {
-				reasoning.Efforts = append(reasoning.Efforts, llm.Effort{ID: effort, Name: effort})
-			}
-			return llm.ModelInfo{Reasoning: &reasoning}, nil
+			return llm.ModelInfo{Reasoning: &llm.Reasoning{Efforts: llm.Efforts("off", "low", "high", "max")}}, nil
 		},
 		ProviderRetryPolicy: func(cordis.Inline, string) (*llm.RetryPolicy, error) {
 			policy := llm.DefaultRetryPolicy()

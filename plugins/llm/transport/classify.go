@@ -20,7 +20,7 @@ func Refusal(status int, header http.Header, message, detail string) *llm.Failur
 		Message:              fmt.Sprintf("%s (HTTP %d)", cmp.Or(message, http.StatusText(status), "the request was refused"), status),
 		Code:                 classify(status, message+" "+detail),
 		Status:               status,
-		ProviderRetryAfterMs: retryAfter(header.Get("Retry-After")).Milliseconds(),
+		ProviderRetryAfterMs: retryAfter(header).Milliseconds(),
 		RequestID:            cmp.Or(header.Get("X-Request-Id"), header.Get("X-Deepseek-Request-Id"), header.Get("Request-Id")),
 	}
 }
@@ -35,10 +35,12 @@ func Reported(body []byte) *llm.Failure {
 		status = code
 	case strings.Contains(problem.detail(), "rate_limit"):
 		status = http.StatusTooManyRequests
-	case strings.Contains(problem.detail(), "invalid_request"):
+	case strings.Contains(problem.detail(), "invalid_request"), problem.Type == "not_found_error", problem.Type == "request_too_large":
 		status = http.StatusBadRequest
-	case problem.Type == "authentication_error" || problem.Type == "permission_error":
+	case problem.Type == "authentication_error", problem.Type == "permission_error":
 		status = http.StatusForbidden
+	case problem.Type == "billing_error":
+		status = http.StatusPaymentRequired
 	}
 	return &llm.Failure{Message: problem.Message, Code: classify(status, problem.Message+" "+problem.detail())}
 }
@@ -51,12 +53,15 @@ type problem struct {
 	Error   json.RawMessage
 }
 
-func parseProblem(body []byte) problem {
-	var p problem
-	if json.Unmarshal(body, &p) != nil {
-		_ = json.Unmarshal(body, &p.Message) // perhaps a string
-	} else if len(p.Error) > 0 && string(p.Error) != "null" && p.Message == "" {
-		return parseProblem(p.Error)
+func parseProblem(body []byte) (p problem) {
+	for range 3 { // a gateway may wrap the error of the server behind it
+		if p = (problem{}); json.Unmarshal(body, &p) != nil {
+			_ = json.Unmarshal(body, &p.Message) // perhaps a string
+		}
+		if p.Message != "" || len(p.Error) == 0 || string(p.Error) == "null" {
+			break
+		}
+		body = p.Error
 	}
 	p.Message = Excerpt(cmp.Or(p.Message, string(body)))
 	return p
@@ -95,15 +100,19 @@ func classify(status int, detail string) string {
 	return "HTTP_" + strconv.Itoa(status)
 }
 
-// retryAfter reads a Retry-After header, in seconds or as a date. It is zero if
-// there is none to use.
-func retryAfter(value string) time.Duration {
-	const year = 365 * 24 * 60 * 60 // keeps the conversion from overflowing
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, year) * float64(time.Second))
+// retryAfter reads Retry-After-Ms, which OpenAI and Anthropic send, or else
+// Retry-After, in seconds or as a date. It is zero if there is none to use.
+func retryAfter(header http.Header) time.Duration {
+	const longest = 365 * 24 * time.Hour // keeps the conversion from overflowing
+	read := func(name string, unit time.Duration) time.Duration {
+		if n, err := strconv.ParseFloat(header.Get(name), 64); err == nil && n > 0 {
+			return time.Duration(min(n*float64(unit), float64(longest)))
+		}
+		return 0
 	}
-	if date, err := http.ParseTime(value); err == nil {
-		return max(time.Until(date), 0)
+	var untilDate time.Duration
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		untilDate = max(time.Until(date), 0)
 	}
-	return 0
+	return cmp.Or(read("Retry-After-Ms", time.Millisecond), read("Retry-After", time.Second), untilDate)
 }

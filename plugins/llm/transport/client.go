@@ -1,3 +1,5 @@
+// Package transport is what model protocols have in common: a streamed HTTP
+// request, server-sent events, and the naming of what goes wrong.
 package transport
 
 import (
@@ -23,7 +25,7 @@ import (
 
 const (
 	maxErrorBody = 64 << 10
-	maxIdleConns = 64                     // for one server, so that parallel agents keep theirs
+	maxIdleConns = 256                    // for one server, so that parallel agents keep theirs
 	drainLimit   = 100 * time.Millisecond // how long a finished response may take to end
 )
 
@@ -76,7 +78,7 @@ func (c *Client) Events(ctx context.Context, request Request) iter.Seq2[[]byte, 
 
 		post, err := request.build(call)
 		if err != nil {
-			yield(nil, llm.Failf(llm.CodeInvalidRequest, "%v", err))
+			yield(nil, badAddress())
 			return
 		}
 		err = c.exchange(post, watch, yield)
@@ -153,12 +155,17 @@ func refusal(response *http.Response, body *bufio.Reader) error {
 		return Reported(text)
 	case ok:
 		return llm.Failf(llm.CodeMalformedResponse, "%s did not answer with a stream of events; check the base URL. It sent: %s",
-			response.Request.URL.Redacted(), Excerpt(string(text)))
+			response.Request.URL.Host, Excerpt(string(text)))
 	case response.StatusCode/100 == 3 && location != "":
 		return Refusal(response.StatusCode, response.Header, "the server redirects to "+Excerpt(location)+"; if you trust that address, set the base URL to match", "")
 	}
 	problem := parseProblem(text)
 	return Refusal(response.StatusCode, response.Header, problem.Message, problem.detail())
+}
+
+// badAddress does not quote the address, which may hold a password.
+func badAddress() *llm.Failure {
+	return llm.Failf(llm.CodeInvalidRequest, "the server's address is not a valid URL; check the base URL")
 }
 
 func networkFailure(host string, err error) *llm.Failure {

@@ -1,15 +1,14 @@
 package transport
 
 import (
+	"cmp"
 	"iter"
+	"math"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"dsh.local/plugins/llm"
-)
-
-// Limits on one answer.
-const (
-	maxAnswerBytes = 64 << 20
-	maxBlocks      = 4096
 )
 
 // Decoder reads the events of one answer, and emits its chunks.
@@ -45,13 +44,24 @@ func Decode(events iter.Seq2[[]byte, error], start func(emit func(llm.Chunk)) De
 	}
 }
 
-// CheckSize refuses an answer that has grown past the limits.
-func CheckSize(blocks, bytes int) error {
-	switch {
-	case blocks > maxBlocks:
-		return llm.Failf(llm.CodeMalformedResponse, "the answer has more than %d parts", maxBlocks)
-	case bytes > maxAnswerBytes:
-		return llm.Failf(llm.CodeMalformedResponse, "the answer is longer than %d MiB", maxAnswerBytes>>20)
+// Count returns the number of tokens at path, or 0 if there is none to believe.
+func Count(usage gjson.Result, path string) int {
+	if n := usage.Get(path).Num; n > 0 && n <= math.MaxInt32 {
+		return int(n)
 	}
-	return nil
+	return 0
+}
+
+// Unfinished returns the failure of a stream that never said that it was over.
+func Unfinished() error {
+	return llm.Failf(llm.CodeStreamClosed, "the stream stopped before the answer was complete")
+}
+
+// Empty returns the failure of a stream that held no answer.
+func Empty() error { return llm.Failf(llm.CodeEmptyResponse, "the model's answer is empty") }
+
+// EndedEarly returns the failure for a reason to stop that is not known, such as a filter's.
+func EndedEarly(reason string) error {
+	reason = Excerpt(reason)
+	return llm.Failf(cmp.Or(strings.ToUpper(reason), llm.CodeUnknown), "the server ended the answer early: %s", reason)
 }

@@ -23,6 +23,7 @@ func Events(r io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		lines := bufio.NewScanner(r)
 		lines.Buffer(make([]byte, 16<<10), MaxEvent)
+		lines.Split(splitLines())
 		var data []byte
 		for first := true; len(data) <= MaxEvent && lines.Scan(); first = false {
 			line := lines.Bytes()
@@ -46,5 +47,32 @@ func Events(r io.Reader) iter.Seq2[[]byte, error] {
 		case string(last) == Done || json.Valid(last):
 			yield(last, nil)
 		}
+	}
+}
+
+// splitLines ends a line at LF, CRLF or CR. It does not wait to see what follows a CR.
+func splitLines() bufio.SplitFunc {
+	afterCR := false
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		skipped := 0
+		if afterCR && len(data) > 0 {
+			if afterCR = false; data[0] == '\n' {
+				skipped, data = 1, data[1:]
+			}
+		}
+		line := data
+		if lf := bytes.IndexByte(line, '\n'); lf >= 0 {
+			line = line[:lf]
+		}
+		if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
+			line, afterCR = line[:cr], true
+		}
+		switch {
+		case len(line) < len(data):
+			return skipped + len(line) + 1, line, nil
+		case atEOF && len(line) > 0:
+			return skipped + len(line), line, nil
+		}
+		return skipped, nil, nil
 	}
 }

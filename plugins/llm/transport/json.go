@@ -26,7 +26,7 @@ func (c *Client) JSON(ctx context.Context, address string, header http.Header, b
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(payload))
 	if err != nil {
-		return llm.Failf(llm.CodeInvalidRequest, "%v", err)
+		return badAddress()
 	}
 	maps.Copy(sent, header)
 	request.Header = sent
@@ -48,13 +48,15 @@ func (c *Client) JSON(ctx context.Context, address string, header http.Header, b
 	return nil
 }
 
-// WithoutKey keeps a key that the server quoted out of logs and terminals.
-func WithoutKey(err error, key string) error {
+// WithoutKey keeps the keys that a server quoted out of logs and terminals.
+func WithoutKey(err error, keys ...string) error {
 	const shortestSecret = 8 // a local server's key may be a word such as "none"
-	if err == nil || len(key) < shortestSecret {
-		return err
+	for _, key := range keys {
+		if err != nil && len(key) >= shortestSecret && strings.Contains(err.Error(), key) {
+			failure := *llm.FailureOf(err)
+			failure.Message = strings.ReplaceAll(failure.Message, key, "[API key]")
+			err = &failure
+		}
 	}
-	failure := *llm.FailureOf(err)
-	failure.Message = strings.ReplaceAll(failure.Message, key, "[API key]")
-	return &failure
+	return err
 }
