@@ -38,6 +38,15 @@ func (c *Config) Defaults() {
 	c.NormalizedImageMaxDimension, c.NormalizedImageMaxBytes = 2048, 4<<20
 }
 
+// Validate refuses a limit that would refuse, or shrink to nothing, every image.
+func (c *Config) Validate() error {
+	if min(c.MaxImageBytes, c.MaxImagesPerMessage, c.MaxMessageImageBytes, c.MaxImagePixels, c.MaxImageDimension,
+		c.NormalizedImageMaxDimension, c.NormalizedImageMaxBytes) < 1 {
+		return errors.New("each limit on images must be at least 1")
+	}
+	return nil
+}
+
 // Plugin provides [Key], in a host that has a home.
 var Plugin = cordis.Define("attachments", func(c *cordis.Context, config Config) error {
 	launch := home.Key.Get(c)
@@ -75,14 +84,17 @@ func (s *store) SaveImages(ctx context.Context, images []Image) ([]llm.Attachmen
 	if len(images) > s.config.MaxImagesPerMessage {
 		return nil, cordis.Errorf("TOO_MANY_IMAGES", "a message takes at most %d images", s.config.MaxImagesPerMessage)
 	}
-	prepared, total := make([]Stored, len(images)), 0
+	total := 0
+	for _, image := range images {
+		if total += len(image.Data); total > s.config.MaxMessageImageBytes {
+			return nil, cordis.Errorf("IMAGES_TOO_LARGE", "a message takes at most %d bytes of images", s.config.MaxMessageImageBytes)
+		}
+	}
+	prepared := make([]Stored, len(images))
 	for i, image := range images {
 		var err error
 		if prepared[i], err = s.prepare(image); err != nil || ctx.Err() != nil {
 			return nil, cmp.Or(err, ctx.Err())
-		}
-		if total += len(image.Data); total > s.config.MaxMessageImageBytes {
-			return nil, cordis.Errorf("IMAGES_TOO_LARGE", "a message takes at most %d bytes of images", s.config.MaxMessageImageBytes)
 		}
 	}
 	refs := make([]llm.Attachment, len(images))

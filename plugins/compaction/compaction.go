@@ -1,3 +1,6 @@
+// Package compaction keeps a conversation within its model's context. It shortens
+// long results, replaces older messages with a summary, and gives the model tools
+// to look up what those hid.
 package compaction
 
 import (
@@ -32,6 +35,24 @@ const (
 	Pressure = "pressure"         // a request is about to be made
 	Overflow = "context-overflow" // the provider has refused one as too long
 )
+
+// Compacted follows a compaction, and is waited for before the next request. It
+// is dispatched from the agent's scope.
+var Compacted = cordis.NewParallel[Outcome]("compaction/compacted")
+
+// Triggers of a compaction.
+const (
+	Auto   = "auto"   // the conversation was outgrowing the model's context
+	Manual = "manual" // the user asked
+)
+
+// Outcome is the payload of [Compacted].
+type Outcome struct {
+	_       cordis.Signal
+	Agent   agent.Agent
+	Trigger string // "auto" or "manual"
+	Summary string
+}
 
 // Result describes a compaction.
 type Result struct {

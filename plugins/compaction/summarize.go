@@ -83,10 +83,11 @@ func (e *engine) ask(ctx context.Context, request llm.Request, retries int) (Rec
 		if err != nil || retries == 0 || !slices.Contains(policy.RetryableCodes, failure.Code) {
 			return Record{}, failure
 		}
+		waitMs := max(policy.InitialDelayMs, min(float64(failure.ProviderRetryAfterMs), policy.MaxDelayMs))
 		select {
 		case <-ctx.Done():
 			return Record{}, context.Cause(ctx)
-		case <-time.After(time.Duration(policy.InitialDelayMs) * time.Millisecond):
+		case <-time.After(time.Duration(waitMs) * time.Millisecond):
 			return e.ask(ctx, request, retries-1)
 		}
 	}

@@ -1,7 +1,7 @@
 package session
 
 import (
-	"encoding/json"
+	"fmt"
 
 	"dsh.local/plugins/llm"
 )
@@ -44,7 +44,11 @@ func (d *delta) Value() Chunk {
 }
 
 // MarshalJSON writes the chunk that d stands for.
-func (d *delta) MarshalJSON() ([]byte, error) { return json.Marshal(d.Value()) }
+func (d *delta) MarshalJSON() ([]byte, error) {
+	out := fmt.Appendf(make([]byte, 0, 128+len(d.text)), `{"turn":%d,"step":%d,"chunk":`, d.of.turn, d.of.step)
+	out, err := d.Value().Chunk.AppendJSON(out)
+	return append(out, '}'), err
+}
 
 // split reports false if c is no delta.
 func (c Chunk) split() (of strand, text string, ok bool) {
@@ -58,6 +62,9 @@ func (c Chunk) split() (of strand, text string, ok bool) {
 	}
 	return of, "", false
 }
+
+// IsDelta reports whether e is known to only add text to a block.
+func (e *Event) IsDelta() bool { return e.delta() != nil }
 
 // delta returns nil if e is no delta.
 func (e *Event) delta() *delta {

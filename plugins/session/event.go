@@ -39,6 +39,9 @@ func Replace(nodes ...int) Surface {
 	return Surface{SurfaceOp: op, SourceEventSeqs: slices.Clone(nodes)}
 }
 
+// Replaces reports whether e takes the place of earlier messages.
+func (e *Event) Replaces() bool { return e.SurfaceOp != nil && string(e.SurfaceOp) != OpAppend }
+
 // Type is a type of event whose data is a T.
 type Type[T any] struct {
 	Name    string

@@ -45,7 +45,9 @@ func (f *Fold[T]) Update(s Session, change func(value *T)) T {
 	state := f.values[s]
 	if state == nil {
 		state = new(folded[T])
-		f.values[s] = state
+		if l, ok := s.(*log); !ok || !l.isClosed() { // nothing would remove it again
+			f.values[s] = state
+		}
 	}
 	if state.seen < len(events) {
 		f.add(&state.value, events[state.seen:])
@@ -54,6 +56,3 @@ func (f *Fold[T]) Update(s Session, change func(value *T)) T {
 	change(&state.value)
 	return state.value
 }
-
-// Replaces reports whether e takes the place of earlier messages.
-func (e *Event) Replaces() bool { return e.SurfaceOp != nil && string(e.SurfaceOp) != OpAppend }

@@ -25,7 +25,7 @@ func (j *journal) add(e *Event) {
 		j.entries, j.loose = appendPacked(j.entries, j.loose), nil
 	}
 	j.next = e.Next()
-	if e.delta() != nil {
+	if e.IsDelta() {
 		j.loose = append(j.loose, e)
 		return
 	}
@@ -101,19 +101,30 @@ func Digest(s Session, seq int) []*Event {
 	return EventsSince(s, seq)
 }
 
-// Latest returns the data of the newest record of this type in s. Its cost does
-// not depend on the length of an open session.
-func (t Type[T]) Latest(s Session) (data T, ok bool) {
-	if l, open := s.(*log); open {
+// Newest returns the last record of this type in s, or nil. Its cost does not
+// depend on the length of a session in this process.
+func (t Type[T]) Newest(s Session) *Event {
+	if l, ok := s.(*log); ok {
 		l.mu.Lock()
-		e := l.events.newest[t.Name]
-		l.mu.Unlock()
-		if e == nil {
-			return data, false
+		defer l.mu.Unlock()
+		return l.events.newest[t.Name]
+	}
+	for _, e := range slices.Backward(s.Records()) {
+		if e.Type == t.Name {
+			return e
 		}
-		if data, ok = t.Read(e); ok {
-			return data, true
-		}
+	}
+	return nil
+}
+
+// Latest is [Type.Last] of the records of s, at the cost of [Type.Newest].
+func (t Type[T]) Latest(s Session) (data T, ok bool) {
+	e := t.Newest(s)
+	if e == nil {
+		return data, false
+	}
+	if data, ok = t.Read(e); ok {
+		return data, true
 	}
 	return t.Last(s.Records())
 }

@@ -185,14 +185,11 @@ func (l *log) newDelta(chunk Chunk) *Event {
 
 // prepare checks all that does not depend on the events before e.
 func (l *log) prepare(ctx context.Context, e *Event) error {
-	if e.delta() != nil {
+	if e.IsDelta() {
 		return nil
 	}
 	if echoes, _ := ctx.Value(echoKey{l}).(int); echoes >= maxEchoes {
 		return errors.New("listeners keep appending in answer to their own events")
-	}
-	if e.Type == "" {
-		return errors.New("an event needs a type")
 	}
 	if _, ok := e.Data.(Run); ok {
 		return errPacked
@@ -241,6 +238,9 @@ func (l *log) add(e *Event) error {
 	if l.closed {
 		return errors.New("the session is closed")
 	}
+	if e.Type == "" {
+		return errors.New("an event needs a type")
+	}
 	if _, isRun := e.Data.(Run); isRun != IsPacked(e.Type) {
 		return errPacked
 	}
@@ -267,6 +267,12 @@ func (l *log) flush() (bool, error) {
 		return false, nil
 	}
 	return true, sink.Flush(l)
+}
+
+func (l *log) isClosed() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.closed
 }
 
 func (l *log) close() error {

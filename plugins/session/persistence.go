@@ -77,6 +77,17 @@ type Persistence interface {
 	Append(ctx context.Context, id string, events []*Event) error
 }
 
+// LoadEntries is [Persistence.Load] with the deltas left in their runs, where the
+// store can do that. Event number n is then no longer at index n: see [Since].
+func LoadEntries(ctx context.Context, store Persistence, id string) (Stored, error) {
+	if packed, ok := store.(interface {
+		LoadEntries(context.Context, string) (Stored, error)
+	}); ok {
+		return packed.LoadEntries(ctx, id)
+	}
+	return store.Load(ctx, id)
+}
+
 // ResolveID returns the id of the one session whose id is, or starts with, name.
 // The "session-" that most ids begin with may be left out.
 func ResolveID(ctx context.Context, store Persistence, name string) (string, error) {

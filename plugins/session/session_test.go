@@ -219,3 +219,17 @@ func TestAwaitListenersCoversAnEventLeftToAnotherGoroutine(t *testing.T) {
 	session.AwaitListeners(t.Context(), s)
 	assert.EqualValues(t, 2, last.Load())
 }
+
+func TestAFoldDoesNotHoldOnToAClosedSession(t *testing.T) {
+	root, sessions, _ := open(t)
+	reads := 0
+	fold := session.NewFold(root, func(*int, []*session.Event) { reads++ })
+	scope := root.NewScope("agent", 1)
+	s, err := sessions.Create(scope, "", session.CreateOptions{})
+	require.NoError(t, err)
+	add(t, s, mark, 1)
+	require.NoError(t, scope.Close(root))
+	fold.Of(s)
+	fold.Of(s)
+	assert.Equal(t, 2, reads, "it remembered nothing")
+}

@@ -29,7 +29,9 @@ func (t *turn) assemble(ctx context.Context) (*prompt.Assembly, error) {
 }
 
 func offersAll(offered, wanted []llm.ToolSchema) bool {
-	return !slices.ContainsFunc(wanted, func(want llm.ToolSchema) bool {
-		return !slices.ContainsFunc(offered, func(tool llm.ToolSchema) bool { return tool.Name == want.Name })
-	})
+	names := make(map[string]bool, len(offered))
+	for _, tool := range offered {
+		names[tool.Name] = true
+	}
+	return !slices.ContainsFunc(wanted, func(tool llm.ToolSchema) bool { return !names[tool.Name] })
 }

@@ -33,14 +33,14 @@ func (a *Archive) Resolve(ctx context.Context, name string) (string, error) {
 	return session.ResolveID(ctx, a.store, name)
 }
 
-// Load returns a session as [Archive.Resolve] finds it. Of a damaged one it
-// returns what comes before the damage, with a warning.
+// Load returns the entries of a session as [Archive.Resolve] finds it. Of a damaged
+// one it returns what comes before the damage, with a warning.
 func (a *Archive) Load(ctx context.Context, name string) (session.Stored, error) {
 	id, err := a.Resolve(ctx, name)
 	if err != nil {
 		return session.Stored{}, err
 	}
-	stored, err := a.store.Load(ctx, id)
+	stored, err := session.LoadEntries(ctx, a.store, id)
 	if cordis.Code(err) == session.CodeDamaged && len(stored.Events) > 0 {
 		a.c.Logger().Warn("reading only the intact part of session "+id, "error", err)
 		return stored, nil
@@ -64,7 +64,7 @@ func (a *Archive) Fork(ctx context.Context, name string, turns int) (id string, 
 		if end < 0 {
 			return "", fmt.Errorf("session %s has no turn %d", stored.Meta.ID, turns)
 		}
-		boundary = &end
+		boundary = &stored.Events[end].Seq
 	}
 	options, err := session.ForkOf(stored.Meta, stored.Events, boundary)
 	if err != nil {

@@ -57,16 +57,16 @@ func TestNothingPrintedActsOnTheTerminal(t *testing.T) {
 
 func TestExportsHoldNoSecretEvenInPieces(t *testing.T) {
 	const stored, inherited, shaped = `zq1"zq2zq3zq4zq5zq6`, "zq7zq8zq9zq0", "sk-zqazqbzqczqdzqezqfzqg"
-	said := "keys " + stored + " " + inherited + "\n" + shaped + " DB_PASSWORD=zqhzqizqj pg://me:zqk@db task-list-of-many-many-words ```"
+	said := "keys zqozqpzqq " + stored + " " + inherited + "\n" + shaped + " DB_PASSWORD=zqhzqizqj http://h/?api_key=zqlzqmzqn pg://me:zqk@db task-list-of-many-many-words ```"
 	h, a, id := record(t, scripted.Reply{Text: said, Chunks: 30}, "use "+stored)
-	h.Launch.Env = map[string]string{"MY_TOKEN": inherited}
+	h.Launch.Env = map[string]string{"MY_TOKEN": inherited, "DEEPSEEK_BASE_URL": "http://zqozqpzqq@127.0.0.1"}
 	require.NoError(t, os.WriteFile(h.Launch.Path(".credentials.yaml"), []byte("refs:\n  A: '"+stored+"'\n"), 0o600))
 
 	for _, format := range []string{"md", "jsonl"} {
 		var out strings.Builder
 		require.NoError(t, a.Export(h.Context(), &out, id, format))
 		assert.NotContains(t, out.String(), "zq")
-		assert.Contains(t, out.String(), "DB_PASSWORD=[redacted] pg://me:[redacted]@db task-list-of-many-many-words")
+		assert.Contains(t, out.String(), "DB_PASSWORD=[redacted] http://h/?api_key=[redacted] pg://me:[redacted]@db task-list-of-many-many-words")
 		for line := range strings.Lines(out.String()) {
 			assert.True(t, format == "md" || json.Valid([]byte(line)), line)
 		}

@@ -2,16 +2,18 @@ package archive
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/session"
 	"dsh.local/plugins/session/jsonl"
 	"dsh.local/plugins/session/title"
+	"dsh.local/runtime/home"
 	"dsh.local/runtime/termtext"
 )
 
@@ -60,42 +62,54 @@ func writeLog(w io.Writer, stored session.Stored, r *Redactor) error {
 	if err := jsonl.WriteHeader(w, stored.Meta); err != nil {
 		return err
 	}
-	pieces := redactedPieces(stored.Events, r)
-	for _, e := range stored.Events {
-		copied := *e
-		if data, changed := pieces[e.Seq]; changed {
-			copied.Data = data
+	for rest := stored.Events; len(rest) > 0; { // a step at a time, so that few deltas are unpacked
+		n := 1 + slices.IndexFunc(rest, func(e *session.Event) bool { return e.Type == session.StepEnd.Name })
+		n = cmp.Or(n, len(rest))
+		events := session.Unpack(rest[:n]...)
+		pieces := redactedChunks(events, r)
+		for _, e := range events {
+			copied := *e
+			if data, changed := pieces[e.Seq]; changed {
+				copied.Data = data
+			} else if named, ok := title.Named.Read(e); ok && quotesSecret(named, stored.Events, r) {
+				named.Title = home.Mask
+				copied.Data = named
+			}
+			write := r.WriteEvent
+			if e.IsDelta() { // its text has been looked at with the rest of its block
+				write = jsonl.WriteEntry
+			}
+			if err := write(w, &copied); err != nil {
+				return fmt.Errorf("event %d: %w", e.Seq, err)
+			}
 		}
-		line, err := json.Marshal(&copied)
-		if err == nil {
-			err = r.JSON(w, line)
-		}
-		if err != nil {
-			return fmt.Errorf("event %d: %w", e.Seq, err)
-		}
+		rest = rest[n:]
 	}
 	return nil
 }
 
-// redactedPieces returns new data for the events that hold a secret only in
-// part: the chunks that it was streamed in, and a title that cuts it short.
-func redactedPieces(events []*session.Event, r *Redactor) map[int]any {
-	pieces := map[int]any{}
+// quotesSecret reports whether a title was made from a prompt that has a secret,
+// which it may hold cut short.
+func quotesSecret(named title.Title, entries []*session.Event, r *Redactor) bool {
+	return slices.ContainsFunc(named.MessageSeqs, func(seq int) bool {
+		rest := session.Since(entries, seq)
+		if len(rest) == 0 {
+			return false
+		}
+		prompt, _ := title.PromptOf(rest[0])
+		return r.Text(prompt.Text) != prompt.Text
+	})
+}
+
+// redactedChunks returns new data for the chunks that a secret was streamed in,
+// which each hold only a part of it.
+func redactedChunks(events []*session.Event, r *Redactor) map[int]session.Chunk {
+	pieces := map[int]session.Chunk{}
 	blocks := map[[3]int][]*session.Event{}
 	for _, e := range events {
 		if c, ok := session.AssistantChunk.Read(e); ok && c.Chunk.Text+c.Chunk.ArgumentsDelta != "" {
 			key := [3]int{c.Turn, c.Step, c.Chunk.Index}
 			blocks[key] = append(blocks[key], e)
-		} else if named, ok := title.Named.Read(e); ok {
-			for _, seq := range named.MessageSeqs {
-				if seq < 0 || seq >= e.Seq {
-					continue
-				}
-				if prompt, _ := title.PromptOf(events[seq]); r.Text(prompt.Text) != prompt.Text {
-					named.Title = mask
-					pieces[e.Seq] = named
-				}
-			}
 		}
 	}
 	for _, block := range blocks {

@@ -69,9 +69,9 @@ func (a *Archive) List(ctx context.Context, out io.Writer, q Query) (int, error)
 	return matched, table.Flush()
 }
 
-// titleWindow is how far into a log a title is looked for, so that a list costs
+// titleWindow is how many records of a log a title is looked for in, so that a list costs
 // the same whatever the length of its sessions.
-const titleWindow = 5000
+const titleWindow = 1000
 
 // TitleOf returns a session's title or else its first prompt. It notes in l any
 // damage that it meets.
@@ -79,11 +79,12 @@ func (a *Archive) TitleOf(ctx context.Context, l *session.Listing) (name string)
 	if l.Problem != "" {
 		return ""
 	}
+	read := 0
 	for e, err := range a.store.StreamRecords(ctx, l.ID) {
 		if err != nil {
 			l.Problem = err.Error()
 		}
-		if err != nil || e.Seq > titleWindow {
+		if read++; err != nil || read > titleWindow {
 			break
 		}
 		if named, ok := title.Named.Read(e); ok {

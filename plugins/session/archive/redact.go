@@ -15,32 +15,44 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"dsh.local/plugins/credentials"
+	"dsh.local/plugins/llm"
+	"dsh.local/plugins/session"
+	"dsh.local/plugins/settings"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/textfile"
 )
 
-const (
-	mask = "[redacted]"
+// minSecret spares values such as "true", which would match ordinary text.
+const minSecret = 8
 
-	// minSecret spares values such as "true", which would match ordinary text.
-	minSecret = 8
+// shape is a way that secrets look. Most text has none of its marks, and so is
+// spared the pattern, which is a hundred times slower.
+type shape struct {
+	marks   []string
+	pattern *regexp.Regexp // its first group is kept before the mask, and its second after
+}
 
-	// secretShapes are well-known kinds of token, and what is assigned to a name
-	// such as DB_PASSWORD. Groups hold the text before a secret, which is kept.
-	secretShapes = `-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|$)` +
-		`|(^|\W|\\[nt])(?:(?:sk-|xai-|glpat-|xox[abpr]-|gh[pousr]_|github_pat_|npm_|hf_|AIza|[sr]k_live_)[\w-]{16,}` +
-		`|A[KS]IA[0-9A-Z]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})` +
-		`|(Bearer )[\w.~+/=-]{16,}` +
-		`|(://[^\s:/@"\\]+:)[^\s/@"\\]+(@)` +
-		`|((?:API_?KEY|ACCESS_KEY|SECRET|SECRET_KEY|TOKEN|PASSWORD)=\\?["']?)[^\s"'\\$]{8,}`
-)
+func secretShapes() []shape {
+	tokens := strings.Fields("sk- xai- glpat- xoxa- xoxb- xoxp- xoxr- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ npm_ hf_ AIza sk_live_ rk_live_")
+	const start = `(^|\W|\\[nt])`
+	of := func(pattern string, marks ...string) shape { return shape{marks, regexp.MustCompile(pattern)} }
+	return []shape{
+		of(`-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|$)`, "PRIVATE KEY"),
+		of(start+`(?:`+strings.Join(tokens, "|")+`)[\w-]{16,}`, tokens...),
+		of(start+`(?:A[KS]IA[0-9A-Z]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`, "AKIA", "ASIA", "eyJ"),
+		of(`(Bearer )[\w.~+/=-]{16,}`, "Bearer "),
+		of(`(://[^\s:/@"\\]+:)[^\s/@"\\]+(@)`, "://"),
+		of(`([?&](?:(?:api|access)[-_]?)?(?i:key|token)=)[\w.~%+/=-]{8,}`, "key=", "Key=", "token=", "Token="),
+		of(`((?:API_?KEY|ACCESS_KEY|SECRET|SECRET_KEY|TOKEN|PASSWORD)=\\?["']?)[^\s"'\\$]{8,}`, "KEY=", "SECRET=", "TOKEN=", "PASSWORD="),
+	}
+}
 
 // Redactor takes secrets out of text: those that the host holds, and those that
 // look like one. It cannot know a password that is written in plain words.
 type Redactor struct {
 	known  *strings.Replacer
-	shapes *regexp.Regexp
+	shapes []shape
 }
 
 // NewRedactor collects the secrets in the environment, the .env files and the
@@ -48,6 +60,7 @@ type Redactor struct {
 func NewRedactor(c *cordis.Context) (*Redactor, error) {
 	var secrets []string
 	if launch, ok := home.Key.Lookup(c); ok {
+		secrets = launch.Secrets()
 		isSecret := regexp.MustCompile(`(?i)KEY|TOKEN|SECRET|PASSW`).MatchString
 		for _, source := range append([]home.DotEnv{{Values: launch.Env}}, launch.DotEnv...) {
 			for name, value := range source.Values {
@@ -56,6 +69,7 @@ func NewRedactor(c *cordis.Context) (*Redactor, error) {
 				}
 			}
 		}
+		secrets = append(secrets, addressSecrets(c)...)
 		stored, err := storedSecrets(storePath(c, launch))
 		if err != nil {
 			return nil, fmt.Errorf("cannot tell which secrets to leave out: %w", err)
@@ -68,10 +82,23 @@ func NewRedactor(c *cordis.Context) (*Redactor, error) {
 	for _, secret := range secrets {
 		if secret = strings.TrimSpace(secret); len(secret) >= minSecret {
 			quoted, _ := jsontext.AppendQuote(nil, secret) // as in the arguments of a call
-			pairs = append(pairs, secret, mask, string(quoted[1:len(quoted)-1]), mask)
+			pairs = append(pairs, secret, home.Mask, string(quoted[1:len(quoted)-1]), home.Mask)
 		}
 	}
-	return &Redactor{strings.NewReplacer(pairs...), regexp.MustCompile(secretShapes)}, nil
+	return &Redactor{strings.NewReplacer(pairs...), secretShapes()}, nil
+}
+
+// addressSecrets returns the passwords and keys in the addresses of model providers.
+func addressSecrets(c *cordis.Context) (secrets []string) {
+	models, hasModels := llm.Key.Lookup(c)
+	store, hasSettings := settings.Key.Lookup(c)
+	if !hasModels || !hasSettings {
+		return nil
+	}
+	for _, provider := range models.ListConfigurableProviders(c) {
+		secrets = append(secrets, home.SecretsInURL(provider.Setting(store.Get(provider.SettingsNs), "baseURL"))...)
+	}
+	return secrets
 }
 
 func storePath(c *cordis.Context, launch *home.Launch) string {
@@ -110,11 +137,24 @@ func storedSecrets(path string) (secrets []string, err error) {
 
 // Text returns text with each secret masked.
 func (r *Redactor) Text(text string) string {
-	return r.shapes.ReplaceAllString(r.known.Replace(text), "$1$2$3$5"+mask+"$4")
+	if len(text) < minSecret {
+		return text
+	}
+	text = r.known.Replace(text)
+	for _, s := range r.shapes {
+		if slices.ContainsFunc(s.marks, func(mark string) bool { return strings.Contains(text, mark) }) {
+			text = s.pattern.ReplaceAllString(text, "${1}"+home.Mask+"${2}")
+		}
+	}
+	return text
 }
 
-// JSON writes value on one line, with the secrets in its strings masked.
-func (r *Redactor) JSON(w io.Writer, value json.RawMessage) error {
+// WriteEvent writes e on one line, with the secrets in its strings masked.
+func (r *Redactor) WriteEvent(w io.Writer, e *session.Event) error {
+	value, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
 	lenient := []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
 	in, out := jsontext.NewDecoder(bytes.NewBuffer(value), lenient...), jsontext.NewEncoder(w, lenient...)
 	for {

@@ -50,7 +50,7 @@ func partsOf(m *llm.Message) (parts []part) {
 // transcript returns what happened in a session, in the order of its log.
 func transcript(events []*session.Event) (parts []part) {
 	for _, e := range events {
-		if e.SurfaceOp != nil && string(e.SurfaceOp) != session.OpAppend {
+		if e.Replaces() {
 			parts = append(parts, part{"compaction", "The model sees what follows in place of earlier messages.", true})
 		}
 		parts = append(parts, partsOf(session.MessageOf(e))...)

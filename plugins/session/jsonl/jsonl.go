@@ -13,7 +13,6 @@ import (
 	"iter"
 	"log/slog"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,29 +97,35 @@ func (s *store) Inspect(ctx context.Context, id string) (session.Stored, error) 
 }
 
 func (s *store) Load(ctx context.Context, id string) (session.Stored, error) {
+	stored, err := s.LoadEntries(ctx, id)
+	stored.Events = session.Unpack(stored.Events...)
+	return stored, err
+}
+
+// LoadEntries serves [session.LoadEntries].
+func (s *store) LoadEntries(ctx context.Context, id string) (session.Stored, error) {
 	if open := s.sessions.Get(id); open != nil {
-		return session.Stored{Meta: open.Header(), Events: session.EventsSince(open, 0)}, nil
+		return session.Stored{Meta: open.Header(), Events: session.EntriesSince(open, 0)}, nil
 	}
-	stored, err := s.ReadFrom(ctx, id, 0)
+	stored, err := s.readEntries(ctx, id)
 	stored.Events = append(stored.Events, session.Closers(stored.Events)...)
 	return stored, err
 }
 
 func (s *store) ReadFrom(ctx context.Context, id string, seq int) (session.Stored, error) {
+	stored, err := s.readEntries(ctx, id)
+	stored.Events = session.Since(session.Unpack(session.Since(stored.Events, seq)...), seq)
+	return stored, err
+}
+
+func (s *store) readEntries(ctx context.Context, id string) (session.Stored, error) {
 	r, err := s.read(id)
 	if err != nil {
 		return session.Stored{}, err
 	}
 	defer r.Close()
-	stored := session.Stored{Meta: r.header}
-	err = r.each(ctx, func(e *session.Event) bool {
-		if e.Next() > seq {
-			stored.Events = append(stored.Events, e)
-		}
-		return true
-	})
-	stored.Events = slices.DeleteFunc(session.Unpack(stored.Events...), func(e *session.Event) bool { return e.Seq < seq })
-	return stored, err
+	entries, err := r.collect(ctx)
+	return session.Stored{Meta: r.header, Events: entries}, err
 }
 
 func (s *store) Stream(ctx context.Context, id string, seq int) iter.Seq2[*session.Event, error] {

@@ -252,3 +252,37 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatIsStoredCanBeReadBack(t *testing.T) {
+	h := start(t, t.TempDir(), "zstd")
+	require.NoError(t, h.Create(h.root, session.Header{ID: "s"}))
+	require.ErrorContains(t, h.Append(h.root, "s", []*session.Event{{Data: 1}}), "needs a type")
+	require.ErrorContains(t, h.Append(h.root, "s", []*session.Event{{Type: "text-chunks", Data: 1}}), "packed")
+	require.NoError(t, h.Append(h.root, "s", []*session.Event{{Type: "x/nothing"}}))
+	stored, err := h.Load(h.root, "s")
+	require.NoError(t, err)
+	assert.Len(t, stored.Events, 1)
+}
+
+func TestAResumedSessionGoesOnFromInsideARun(t *testing.T) {
+	dir := t.TempDir()
+	h := start(t, dir, "zstd")
+	s := h.create("s", session.Meta{})
+	add(h, s, session.TurnStart, session.Turn{Turn: 1})
+	for i := range 20 {
+		add(h, s, session.AssistantChunk, session.Chunk{Chunk: llm.Chunk{Type: llm.ChunkTextDelta, Text: strings.Repeat("a", i)}})
+		if i%7 == 0 {
+			require.NoError(t, h.flush(s))
+		}
+	}
+	h.stop()
+
+	h = start(t, dir, "zstd")
+	rest, err := h.ReadFrom(h.root, "s", 4)
+	require.NoError(t, err)
+	assert.JSONEq(t, asJSON(t, s.Events()[4:]), asJSON(t, rest.Events))
+	resumed, err := h.Resume(h.root, h.root, "s")
+	require.NoError(t, err)
+	assert.JSONEq(t, asJSON(t, s.Events()), asJSON(t, resumed.Events()[:21]))
+	assert.Equal(t, session.TurnEnd.Name, resumed.EventAt(21).Type)
+}

@@ -45,16 +45,25 @@ func (s *service) ListSessions(ctx context.Context) (records []Record, err error
 }
 
 func (s *service) ReadSession(ctx context.Context, id string) (Log, error) {
+	log, err := s.read(ctx, id)
+	return Log{log.Session, session.Unpack(log.Events...)}, err
+}
+
+// read returns a session with its deltas still packed.
+func (s *service) read(ctx context.Context, id string) (Log, error) {
 	if open := s.sessions.Get(id); open != nil {
-		return Log{open.Header(), session.EventsSince(open, 0)}, nil
+		return Log{open.Header(), session.EntriesSince(open, 0)}, nil
 	}
 	if store, ok := session.PersistenceKey.Lookup(s.c); ok {
-		if stored, err := store.Load(ctx, id); cordis.Code(err) != session.CodeNotFound {
+		if stored, err := session.LoadEntries(ctx, store, id); cordis.Code(err) != session.CodeNotFound {
 			return Log{stored.Meta, stored.Events}, err
 		}
 	}
 	return Log{}, cordis.Errorf(codeNotFound, "there is no session %q", id)
 }
+
+// index returns where event seq is in the log, which must have it.
+func (l Log) index(seq int) int { return len(l.Events) - len(session.Since(l.Events, seq)) }
 
 // history returns the numbers of the events that the model would see.
 func (l Log) history() []int {
@@ -66,10 +75,13 @@ func (l Log) history() []int {
 }
 
 func (s *service) ReadSurface(ctx context.Context, id string) (Surface, error) {
-	log, err := s.ReadSession(ctx, id)
-	surface := Surface{Log{Session: log.Session}, len(log.Events) - 1}
+	log, err := s.read(ctx, id)
+	surface := Surface{Log{Session: log.Session}, -1}
+	if n := len(log.Events); n > 0 {
+		surface.CapturedThroughSeq = log.Events[n-1].Next() - 1
+	}
 	for _, seq := range log.history() {
-		surface.Events = append(surface.Events, log.Events[seq])
+		surface.Events = append(surface.Events, log.Events[log.index(seq)])
 	}
 	return surface, err
 }
@@ -92,7 +104,7 @@ func (s *service) ReadTitle(ctx context.Context, id string) (*title.Snapshot, er
 }
 
 func (s *service) ReadTitleSnapshot(ctx context.Context, id string) (Titled, error) {
-	log, err := s.ReadSession(ctx, id)
+	log, err := s.read(ctx, id)
 	return Titled{log.Session, title.Of(log.Events)}, err
 }
 
@@ -121,7 +133,7 @@ func (l Log) entries() []Entry {
 		}
 	}
 	for _, seq := range l.history() {
-		entries[seq].Surface = "current"
+		entries[l.index(seq)].Surface = "current"
 	}
 	return entries
 }

@@ -41,7 +41,7 @@ func (s *service) FilterSessions(ctx context.Context, filters []Filter) ([]Recor
 }
 
 func (s *service) FilterEvents(ctx context.Context, id string, filters []Filter) ([]Entry, error) {
-	log, err := s.ReadSession(ctx, id)
+	log, err := s.read(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func (s *service) SearchEvents(ctx context.Context, r Search) (page Page[Entry],
 	if err != nil {
 		return page, err
 	}
-	log, err := s.ReadSession(ctx, r.SessionID)
+	log, err := s.read(ctx, r.SessionID)
 	if err != nil {
 		return page, err
 	}
@@ -140,7 +140,7 @@ func (s *service) SearchSessions(ctx context.Context, r Search) (page Page[Hit],
 	}
 	records, err := s.FilterSessions(ctx, r.SessionFilters)
 	for i := start; i < len(records) && err == nil; i++ {
-		log, unread := s.ReadSession(ctx, records[i].Header.ID)
+		log, unread := s.read(ctx, records[i].Header.ID)
 		if ctx.Err() != nil {
 			return page, ctx.Err()
 		} else if unread != nil {

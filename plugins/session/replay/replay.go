@@ -38,6 +38,12 @@ func Rebuild(stored session.Stored) ([]*Exchange, error) {
 	)
 	for _, e := range stored.Events {
 		// A request is made from all that the log holds before its first chunk.
+		if session.IsPacked(e.Type) {
+			if streaming {
+				continue
+			}
+			e = session.Unpack(e)[0]
+		}
 		if chunk, ok := session.AssistantChunk.Read(e); ok {
 			if !streaming {
 				current = &Exchange{Step: session.Step{Turn: chunk.Turn, Step: chunk.Step}, prompts: prompts, Request: llm.Request{

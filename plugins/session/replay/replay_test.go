@@ -65,6 +65,8 @@ func TestAnEditedRequestIsSent(t *testing.T) {
 	require.ErrorContains(t, err, "temprature")
 	_, err = edit(`"model"`, `model`)
 	require.ErrorContains(t, err, "request.json:3")
+	_, err = edit(`"model"`, `"model": "m"}, "model"`)
+	require.ErrorContains(t, err, "request.json:3: more text follows")
 
 	request, err := edit("second", "edited")
 	require.NoError(t, err)

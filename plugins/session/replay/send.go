@@ -39,6 +39,9 @@ func ReadFile(path string) (request llm.Request, err error) {
 		}
 		return request, fmt.Errorf("%s: not a request as dsh replay prints one: %w", path, err)
 	}
+	if rest := data[decoder.InputOffset():]; len(bytes.TrimSpace(rest)) > 0 {
+		return request, fmt.Errorf("%s:%d: more text follows the end of the request; look for a stray }", path, 1+bytes.Count(data[:len(data)-len(rest)], []byte("\n")))
+	}
 	if request.Provider == "" || request.Model == "" || len(request.Messages) == 0 {
 		return request, fmt.Errorf("%s: a request needs a provider, a model and messages", path)
 	}

@@ -31,10 +31,10 @@ type service struct {
 }
 
 func (s *service) Get(target session.Session) *Snapshot {
-	if target == nil {
+	if target == nil || Named.Newest(target) == nil {
 		return nil
 	}
-	return Of(target.Records())
+	return Of([]*session.Event{Named.Newest(target)})
 }
 
 func (s *service) Register(c *cordis.Context, provider Provider) (*cordis.Effect, error) {
