@@ -27,7 +27,8 @@ func FuzzEdit(f *testing.F) {
 		require.Equal(t, strings.ReplaceAll(text, old, toLF(replacement)), toLF(got))
 
 		lines := strings.SplitAfter(stored, "\n")
-		first := strings.Count(text[:strings.Index(text, old)], "\n")
+		before, _, _ := strings.Cut(text, old)
+		first := strings.Count(before, "\n")
 		last := strings.Count(text[:strings.LastIndex(text, old)+len(old)], "\n")
 		require.True(t, strings.HasPrefix(got, strings.Join(lines[:first], "")))
 		require.True(t, strings.HasSuffix(got, strings.Join(lines[last+1:], "")))

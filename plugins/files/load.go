@@ -133,11 +133,11 @@ func notText(t Target, what string) error {
 }
 
 func (l *local) ReadBytes(ctx context.Context, t Target, _ cordis.Signal, maxBytes int64) ([]byte, error) {
-	return load(l.fence(ctx, nil), t, min(maxBytes, 1<<40))
+	return load(l.fence(ctx), t, min(maxBytes, 1<<40))
 }
 
 func (l *local) ReadText(ctx context.Context, t Target) (string, error) {
-	stored, err := loadText(l.fence(ctx, nil), t)
+	stored, err := loadText(l.fence(ctx), t)
 	return strings.TrimPrefix(stored.text, bom), err
 }
 
@@ -150,7 +150,7 @@ func (l *local) StreamText(ctx context.Context, t Target) iter.Seq2[string, erro
 }
 
 func (l *local) stream(ctx context.Context, t Target, yield func(string) bool) error {
-	file, size, err := open(l.fence(ctx, nil), t)
+	file, size, err := open(l.fence(ctx), t)
 	if err != nil {
 		return err
 	}

@@ -93,7 +93,7 @@ func infoOf(info fs.FileInfo) Info {
 }
 
 func (l *local) ListDir(ctx context.Context, t Target) ([]Entry, error) {
-	if l.fence(ctx, nil).Hides(t.TargetKey) {
+	if l.fence(ctx).Hides(t.TargetKey) {
 		return nil, Hidden(t.DisplayPath)
 	}
 	found, err := os.ReadDir(t.TargetKey)
@@ -110,11 +110,9 @@ func (l *local) ListDir(ctx context.Context, t Target) ([]Entry, error) {
 	return entries, nil
 }
 
-func (l *local) fence(ctx context.Context, policy *sandbox.Policy) *sandbox.Fence {
-	if policy == nil {
-		policy = new(l.policies.Resolve(ctx, sandbox.Request{}))
-	}
-	return sandbox.NewFence(l.launch, *policy)
+// fence returns the one for reading, which is the same in every mode.
+func (l *local) fence(ctx context.Context) *sandbox.Fence {
+	return sandbox.NewFence(l.launch, l.policies.Resolve(ctx, sandbox.Request{Mode: sandbox.ReadOnly}))
 }
 
 // Hidden returns the error for a path that the sandbox hides.

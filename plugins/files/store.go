@@ -34,7 +34,7 @@ func (l *local) change(ctx context.Context, t Target, intent *Intent, policy *sa
 	if policy == nil {
 		policy = new(l.policies.Resolve(ctx, sandbox.Request{}))
 	}
-	fence := l.fence(ctx, policy)
+	fence := sandbox.NewFence(l.launch, *policy)
 	t.TargetKey = sandbox.Canonical(l.absolute(t.TargetKey, PathOptions{})) // it may be old, or made up
 	if fence.Hides(t.TargetKey) {
 		return Change{}, Hidden(t.DisplayPath)

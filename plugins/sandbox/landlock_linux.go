@@ -73,7 +73,7 @@ func (f *Fence) rules(writable []string) (*ruleset, error) {
 	r := &ruleset{fence: f, fd: int(fd), handled: attr.Handled_access_fs}
 
 	err = r.allow("/", accessRead, f.hidden)
-	for _, device := range strings.Fields("/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/ptmx /dev/pts") {
+	for device := range strings.FieldsSeq("/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/ptmx /dev/pts") {
 		err = errors.Join(err, r.allow(device, accessWrite|accessIoctl, nil))
 	}
 	if len(writable) > 0 { // POSIX semaphores and shared memory are files here

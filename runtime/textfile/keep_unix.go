@@ -20,7 +20,7 @@ func keepMetadata(file *os.File, path string, old fs.FileInfo) {
 	}
 	names, _ := sized(func(into []byte) (int, error) { return unix.Llistxattr(path, into) })
 	for name := range strings.FieldsFuncSeq(string(names), func(r rune) bool { return r == 0 }) {
-		if name == "security.capability" { // it was granted to the old content
+		if strings.HasPrefix(name, "security.") && name != "security.selinux" { // capabilities and signatures are the old content's
 			continue
 		}
 		if value, err := sized(func(into []byte) (int, error) { return unix.Lgetxattr(path, name, into) }); err == nil {

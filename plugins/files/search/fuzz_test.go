@@ -58,7 +58,7 @@ func FuzzMatcher(f *testing.F) {
 				want = append(want, line)
 			}
 		}
-		for _, line := range m.lines([]byte(text), new([]byte)) {
+		for _, line := range m.lines(t.Context(), []byte(text), new([]byte)) {
 			got = append(got, string(line))
 		}
 		require.Equal(t, want, got)

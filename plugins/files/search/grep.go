@@ -149,11 +149,11 @@ func (g *grep) searchFile(ctx context.Context, path string) error {
 	count, number := 0, 1
 	search := func(block []byte, last bool) {
 		counted := 0
-		for start, line := range g.matcher.lines(block, &b.lowered) {
+		for start, line := range g.matcher.lines(ctx, block, &b.lowered) {
 			number += bytes.Count(block[counted:start], []byte{'\n'})
 			counted = start
 			if count++; count <= g.cfg.GrepMaxMatches {
-				matches = append(matches, match{g.display(path), number, g.matcher.excerpt(line, g.cfg.GrepMaxLineBytes)})
+				matches = append(matches, match{g.display(path), number, g.matcher.excerpt(ctx, line, g.cfg.GrepMaxLineBytes)})
 			}
 		}
 		if !last {
@@ -192,7 +192,7 @@ func eachBlock(ctx context.Context, file io.Reader, b *buffers, each func(block 
 			mark = ""
 		}
 		if last {
-			return nil
+			break
 		}
 		if kept = copy(b.text, filled[end:]); kept == len(b.text) {
 			if kept >= maxLineBytes {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"context"
 	"iter"
 	"regexp"
 	"regexp/syntax"
@@ -22,6 +23,7 @@ type matcher struct {
 	re     *regexp.Regexp
 	clues  [][]byte // every match holds one of them; nil if none is known
 	folded bool     // they are in lower case, and are sought in lowered text
+	costly bool     // as .{0,200} is, which takes minutes over a minified file
 }
 
 func compile(pattern string) (*matcher, error) {
@@ -36,7 +38,11 @@ func compile(pattern string) (*matcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &matcher{re: re}
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return nil, err
+	}
+	m := &matcher{re: re, costly: len(program.Inst) > 32}
 	clues := cluesOf(tree)
 	m.folded = slices.ContainsFunc(clues, func(c clue) bool { return c.folded })
 	for _, c := range clues {
@@ -108,7 +114,7 @@ func appendLower(dst, text []byte) []byte {
 }
 
 // lines yields each matching line of block, without its line end, and its offset.
-func (m *matcher) lines(block []byte, scratch *[]byte) iter.Seq2[int, []byte] {
+func (m *matcher) lines(ctx context.Context, block []byte, scratch *[]byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		haystack := block
 		if m.folded {
@@ -132,12 +138,45 @@ func (m *matcher) lines(block []byte, scratch *[]byte) iter.Seq2[int, []byte] {
 			}
 			start := from + bytes.LastIndexByte(block[from:at], '\n') + 1
 			end := at + indexOrEnd(block[at:], []byte{'\n'})
-			if line := bytes.TrimSuffix(block[start:end], []byte{'\r'}); m.re.Match(line) && !yield(start, line) {
+			if line := bytes.TrimSuffix(block[start:end], []byte{'\r'}); m.matches(ctx, line) && !yield(start, line) {
 				return
 			}
 			from = end + 1
 		}
 	}
+}
+
+func (m *matcher) matches(ctx context.Context, line []byte) bool {
+	if m.isSlowOn(line) {
+		return m.re.MatchReader(&untilDone{ctx, bytes.NewReader(line)})
+	}
+	return m.re.Match(line)
+}
+
+// start returns where a line that matches does so.
+func (m *matcher) start(ctx context.Context, line []byte) int {
+	if !m.isSlowOn(line) {
+		return m.re.FindIndex(line)[0]
+	} else if found := m.re.FindReaderIndex(&untilDone{ctx, bytes.NewReader(line)}); found != nil {
+		return found[0]
+	}
+	return 0
+}
+
+func (m *matcher) isSlowOn(line []byte) bool { return m.costly && len(line) > bufferBytes }
+
+// untilDone is text that ends early with its context, which is the only way to
+// stop a regexp.
+type untilDone struct {
+	ctx  context.Context
+	text *bytes.Reader
+}
+
+func (u *untilDone) ReadRune() (r rune, size int, err error) {
+	if err := u.ctx.Err(); err != nil {
+		return 0, 0, err
+	}
+	return u.text.ReadRune()
 }
 
 func indexOrEnd(text, part []byte) int {
@@ -148,10 +187,10 @@ func indexOrEnd(text, part []byte) int {
 }
 
 // excerpt returns a matching line, or the part of a long one where it matches.
-func (m *matcher) excerpt(line []byte, limit int) string {
+func (m *matcher) excerpt(ctx context.Context, line []byte, limit int) string {
 	if len(line) <= limit {
 		return string(line)
 	}
-	start := min(max(m.re.FindIndex(line)[0]-limit/4, 0), len(line)-limit)
+	start := min(max(m.start(ctx, line)-limit/4, 0), len(line)-limit)
 	return strings.ToValidUTF8(string(line[start:start+limit]), "") + " (line truncated)"
 }

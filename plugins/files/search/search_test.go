@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,6 +18,7 @@ import (
 	"dsh.local/plugins/files/search"
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/sandbox"
+	"dsh.local/plugins/tools"
 )
 
 type args = map[string]string
@@ -61,6 +64,16 @@ func TestGrepReadsWhatItCanAndSaysWhatItCannot(t *testing.T) {
 	h := newHost(t, map[string]string{"wide": "\xFF\xFEa\x00\r\x00\n\x00k\x00\xE9\x00", "blob": "k\x00", ".env.example": "k", ".env.local": "k"})
 	assert.Equal(t, "Found 2 matches\n\n.env.example\nLine 1: k\n\nwide\nLine 2: ké", h.text("grep", args{"pattern": "k"}))
 	assert.Contains(t, h.text("grep", args{"pattern": "k", "path": "blob"}), `cannot search "blob": it is a binary file`)
+}
+
+func TestASlowPatternCanBeStoppedWithinALine(t *testing.T) {
+	h := newHost(t, map[string]string{"short": strings.Repeat("x", 200_000) + "pin", "long": strings.Repeat("x", 20<<20) + "pin"})
+	assert.Regexp(t, `Line 1: x+pin \(line truncated\)`, h.text("grep", args{"pattern": "y{0,30}pin", "path": "short"}))
+
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond) // the whole line would take many minutes
+	defer cancel()
+	result := h.Tools.Execute(ctx, tools.Input{CallID: "1", Name: "grep", Arguments: []byte(`{"pattern": ".{0,1000}.{0,1000}pin", "path": "long"}`)})
+	assert.Contains(t, llm.TextOf(result.Content), "aborted")
 }
 
 func TestGrepFindsWhatTheRegexpAloneWould(t *testing.T) {
