@@ -1,7 +1,7 @@
 // Package yamldoc keeps a YAML mapping that people edit and programs write to,
 // such as settings.yaml. It follows the file as that changes, writes under the
-// lock that upstream's processes take too, and keeps the comments and the order
-// of whatever a write does not change.
+// lock that upstream's processes take too, and keeps the comments, the order and
+// the layout of whatever a write does not change.
 package yamldoc
 
 import (
@@ -112,7 +112,7 @@ func (f *File) edit(ctx context.Context, edit func(map[string]any) error) (found
 		}
 		defer unlock()
 	}
-	document, found, err := f.load()
+	old, found, err := f.load()
 	if err != nil {
 		return found, made, err
 	}
@@ -121,7 +121,7 @@ func (f *File) edit(ctx context.Context, edit func(map[string]any) error) (found
 		err = edit(data)
 	}
 	if err == nil {
-		data, err = f.save(document, data)
+		data, err = f.save(old, data)
 	}
 	if err != nil {
 		return found, made, err
@@ -130,7 +130,7 @@ func (f *File) edit(ctx context.Context, edit func(map[string]any) error) (found
 }
 
 // save returns data as the next read would give it.
-func (f *File) save(document *yaml.Node, data map[string]any) (map[string]any, error) {
+func (f *File) save(old source, data map[string]any) (map[string]any, error) {
 	data, err := Data(data)
 	if err == nil && f.options.Check != nil {
 		err = f.options.Check(f.path, data)
@@ -138,29 +138,35 @@ func (f *File) save(document *yaml.Node, data map[string]any) (map[string]any, e
 	if err != nil || f.path == "" || reflect.DeepEqual(data, f.Data()) {
 		return data, err
 	}
-	text, err := render(document, data)
+	text, err := render(old.text, old.document, data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.path, err)
 	}
 	return data, textfile.Write(f.path, text, 0o600)
 }
 
-func (f *File) load() (*yaml.Node, Change, error) {
+// source is a file as it was read.
+type source struct {
+	text     []byte
+	document *yaml.Node
+}
+
+func (f *File) load() (source, Change, error) {
 	if f.path == "" {
-		return nil, Change{}, nil
+		return source{}, Change{}, nil
 	}
 	text, err := textfile.Read(f.path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, Change{}, err
+		return source{}, Change{}, err
 	}
 	document, data, err := parse(text)
 	if err == nil && f.options.Check != nil {
 		err = f.options.Check(f.path, data)
 	}
 	if err != nil {
-		return nil, Change{}, fmt.Errorf("%s: %w", f.path, err)
+		return source{}, Change{}, fmt.Errorf("%s: %w", f.path, err)
 	}
-	return document, Change{Before: *f.data.Swap(&data), After: data, External: true}, nil
+	return source{text, document}, Change{Before: *f.data.Swap(&data), After: data, External: true}, nil
 }
 
 func (f *File) announce(ctx context.Context, change Change) {

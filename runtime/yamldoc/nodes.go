@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -74,27 +73,6 @@ func keepStrings(node *yaml.Node) {
 		}
 		keepStrings(child)
 	}
-}
-
-// render returns the text of document, changed as little as will make it data.
-func render(document *yaml.Node, data map[string]any) ([]byte, error) {
-	root := document.Content[0]
-	if len(root.Content) == 0 {
-		root.Style = 0 // not {}
-	}
-	if err := assign(root, data, nil); err != nil {
-		return nil, err
-	}
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(document), encoder.Close()); err != nil {
-		return nil, err
-	}
-	if _, again, err := parse(text.Bytes()); err != nil || !reflect.DeepEqual(again, data) {
-		return nil, errors.New("this cannot be changed without changing what a YAML alias refers to; edit the file by hand")
-	}
-	return text.Bytes(), nil
 }
 
 // assign makes node hold value. moved are the keys and values that have left the
