@@ -24,19 +24,20 @@ import (
 // What a terminal sends for some keys. Escape is in the form that needs no pause
 // after it.
 const (
-	enter     = "\r"
-	escape    = "\x1b[27u"
-	up        = "\x1b[A"
-	down      = "\x1b[B"
-	pageUp    = "\x1b[5~"
-	shiftTab  = "\x1b[Z"
-	altEnter  = "\x1b\r"
-	ctrlC     = "\x03"
-	ctrlD     = "\x04"
-	ctrlE     = "\x05"
-	ctrlO     = "\x0f"
-	idleHint  = "Ask anything"
-	turnsHint = "Enter steers"
+	enter      = "\r"
+	escape     = "\x1b[27u"
+	up         = "\x1b[A"
+	down       = "\x1b[B"
+	pageUp     = "\x1b[5~"
+	shiftTab   = "\x1b[Z"
+	altEnter   = "\x1b\r"
+	ctrlC      = "\x03"
+	ctrlD      = "\x04"
+	ctrlE      = "\x05"
+	ctrlO      = "\x0f"
+	idleHint   = "Ask anything"
+	answerHint = "Waiting for your answer"
+	turnsHint  = "Enter steers"
 )
 
 // screen is a program in a pseudo-terminal, as an emulator shows it.

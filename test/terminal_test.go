@@ -95,17 +95,44 @@ func TestTerminalAsksForApproval(t *testing.T) {
 	model := scripted.New(bash("touch first"), bash("touch second"), bash("touch third"), say("unreached"))
 	s := u.Open(model)
 	s.Type("go", enter)
-	s.See("Allow bash?", "It writes.", "$ touch first")
+	s.See("Allow bash?", "It writes.", "$ touch first", answerHint)
 	s.Type(enter, paste("y"), "n") // only the last is an answer
-	s.See("$ touch second")
+	s.See("$ touch second", answerHint)
 	s.Type("y")
-	s.See("$ touch third")
+	s.See("$ touch third", answerHint)
 	s.Type(escape)
 	s.See("Interrupted.", idleHint)
 	assert.NoFileExists(t, u.Path("first"))
 	assert.FileExists(t, u.Path("second"))
 	assert.NoFileExists(t, u.Path("third"))
 	assert.Len(t, model.Requests(), 3)
+}
+
+func TestARunTakesNoAnswerThatWasTypedAhead(t *testing.T) {
+	u := newUser(t)
+	u.Plug("careful", plugin(`ctx.on('tools/pre-execute', () => ({ kind: 'ask', reason: 'It writes.' }))`))
+	typed := make(chan struct{})
+	first := bash("touch unseen")
+	first.Before = func(context.Context) { <-typed }
+	s := newScreen(t, u.Command(scripted.New(first, say("Left alone.")), "run", "go"))
+	s.Type("y", enter)
+	close(typed)
+	s.See("Allow it once?")
+	s.Type("n", enter)
+	s.See("Left alone.")
+	assert.NoFileExists(t, u.Path("unseen"))
+}
+
+func TestTerminalKeepsAPrivateCommandOutOfItsHistory(t *testing.T) {
+	u := newUser(t)
+	u.Plug("login", plugin(`ctx.commands.register({ name: 'login', description: 'Log in', recordInput: false,
+		handler: () => ({ kind: 'success', text: 'Logged in.' }) })`, "commands"))
+	s := u.Open(scripted.New(say("Welcome.")))
+	s.Type("/login open-sesame", enter, "hello", enter)
+	s.See("Logged in.", "Welcome.")
+	history := u.Read(filepath.Join(u.Home, "native/v1/terminal-history.jsonl"))
+	assert.Contains(t, history, "hello")
+	assert.NotContains(t, history, "sesame")
 }
 
 func TestTerminalAsksQuestions(t *testing.T) {
@@ -116,7 +143,7 @@ func TestTerminalAsksQuestions(t *testing.T) {
 		{"id": "b", "question": "Which ones?", "options": options, "multi_select": true},
 	}}), say("noted"))
 	s := u.Open(model, "--", "ask me")
-	s.See("Which one?", "❯ Red")
+	s.See("Which one?", "❯ Red", answerHint)
 	s.Type(down, enter, " ", "Blue", enter)
 	s.See("noted", "Which one? Green", "Which ones? Red, Blue")
 	assert.JSONEq(t, `{"answers": [{"id": "a", "selected": ["Green"]}, {"id": "b", "selected": ["Red"], "custom": "Blue"}]}`,

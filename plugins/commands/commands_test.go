@@ -92,3 +92,14 @@ func TestNamesAreCheckedScopedAndYielded(t *testing.T) {
 	assert.Equal(t, []commands.Descriptor{own.Descriptor, installed.Descriptor}, service.List(h.Agent()))
 	assert.Nil(t, service.Find(nil, "a"))
 }
+
+func FuzzParse(f *testing.F) {
+	f.Add("/goal\u00a0ship it")
+	f.Add("/usr/bin is full")
+	f.Fuzz(func(t *testing.T, line string) {
+		if name, input, ok := commands.Parse(line); ok {
+			assert.Regexp(t, `^[a-z][a-z0-9_-]*$`, name)
+			assert.Equal(t, line, "/"+name+input)
+		}
+	})
+}

@@ -1,12 +1,9 @@
 package headless
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"runtime"
 	"strings"
 
 	"dsh.local/plugins/approval"
@@ -33,26 +30,22 @@ func (r *runner) answerApprovals() {
 }
 
 func ask(ctx context.Context, request approval.Request, lines <-chan string, out io.Writer) approval.Outcome {
-	for len(lines) > 0 { // typed for a question that was withdrawn
-		<-lines
-	}
-	reason := strings.ReplaceAll(termtext.Safe(request.Reason), "\n", "\n  | ") // so that no line of it can pass for ours
-	fmt.Fprintf(out, "\n%s needs your approval: %s\n", termtext.Line(request.ToolName), reason)
+	fmt.Fprintf(out, "\n%s needs your approval: %s\n", termtext.Line(request.ToolName), setOff(request.Reason))
 	if arguments := ArgumentsOf(request); arguments != "" {
 		fmt.Fprintf(out, "  %s\n", termtext.Line(arguments))
 	}
-	fmt.Fprint(out, "Allow it once? [y/N] ")
-	select {
-	case <-ctx.Done():
-		fmt.Fprintln(out)
+	line, _ := prompt(ctx, "Allow it once? [y/N] ", lines, out)
+	switch answer := strings.ToLower(line); {
+	case ctx.Err() != nil:
 		return approval.Cancelled
-	case line := <-lines:
-		if answer := strings.ToLower(strings.TrimSpace(line)); answer == "y" || answer == "yes" {
-			return approval.AllowedOnce
-		}
-		return approval.Rejected
+	case answer == "y" || answer == "yes":
+		return approval.AllowedOnce
 	}
+	return approval.Rejected
 }
+
+// setOff marks the further lines of a text, so that none can pass for ours.
+func setOff(text string) string { return strings.ReplaceAll(termtext.Safe(text), "\n", "\n  | ") }
 
 // ArgumentsOf returns all of what is being approved, from the log.
 func ArgumentsOf(request approval.Request) string {
@@ -60,38 +53,4 @@ func ArgumentsOf(request approval.Request) string {
 		return ""
 	}
 	return tools.LoggedArguments(request.Agent.Session(), request.CallID)
-}
-
-// openKeyboard returns the lines that the user types, or nil if nobody would see
-// the question. The task may have come through standard input.
-func (r *runner) openKeyboard() <-chan string {
-	if !termtext.IsTerminal(r.console.Err) {
-		return nil
-	}
-	in := r.console.In
-	if !termtext.IsTerminal(in) {
-		name := "/dev/tty"
-		if runtime.GOOS == "windows" {
-			name = "CONIN$"
-		}
-		terminal, err := os.Open(name)
-		if err != nil {
-			return nil
-		}
-		r.c.Defer("terminal", func(context.Context) error { return terminal.Close() })
-		in = terminal
-	}
-
-	lines := make(chan string, 16)
-	go func() { // not the plugin's own, since a read cannot be cancelled
-		defer close(lines)
-		for scanner := bufio.NewScanner(in); scanner.Scan(); {
-			select {
-			case lines <- scanner.Text():
-			case <-r.c.Done():
-				return
-			}
-		}
-	}()
-	return lines
 }

@@ -1,5 +1,8 @@
 // Package headless is the application that does one task and exits. Only the
 // answer goes to standard output.
+//
+// It is also the plainest application, and has what the others share with it: how
+// a [Run] starts, how a line becomes a [Command], and the [Outcome] of a turn.
 package headless
 
 import (

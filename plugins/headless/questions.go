@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -42,34 +43,24 @@ func (r *runner) answerQuestions() {
 }
 
 func askQuestion(ctx context.Context, q questions.Question, lines <-chan string, out io.Writer) (questions.Answer, error) {
-	for len(lines) > 0 { // typed for a question that was withdrawn
-		<-lines
-	}
 	if q.Detail != "" {
-		fmt.Fprintf(out, "\n%s\n", termtext.Safe(q.Detail))
+		fmt.Fprintf(out, "\n  | %s\n", setOff(q.Detail))
 	}
 	fmt.Fprintf(out, "\n%s\n", termtext.Line(q.Question))
 	for i, option := range q.Options {
 		fmt.Fprintf(out, "  %d. %s\n", i+1, termtext.Line(strings.TrimSuffix(option.Label+": "+option.Description, ": ")))
 	}
-	switch {
-	case len(q.Options) == 0:
-		fmt.Fprint(out, "Your answer: ")
-	case q.MultiSelect:
-		fmt.Fprint(out, "Numbers, or your own answer: ")
-	default:
-		fmt.Fprint(out, "A number, or your own answer: ")
+	invitation := "A number, or your own answer: "
+	if len(q.Options) == 0 {
+		invitation = "Your answer: "
+	} else if q.MultiSelect {
+		invitation = "Numbers, or your own answer: "
 	}
-	select {
-	case <-ctx.Done():
-		fmt.Fprintln(out)
-		return questions.Answer{}, ctx.Err()
-	case line, open := <-lines:
-		if !open {
-			return questions.Answer{}, cordis.Errorf(questions.CodeCancelled, "the user dismissed the question")
-		}
-		return readAnswer(q, strings.TrimSpace(line)), nil
+	line, ok := prompt(ctx, invitation, lines, out)
+	if !ok {
+		return questions.Answer{}, cmp.Or(ctx.Err(), cordis.Errorf(questions.CodeCancelled, "the user dismissed the question"))
 	}
+	return readAnswer(q, line), nil
 }
 
 // readAnswer takes a line as the user's own words unless it is all numbers of options.

@@ -15,9 +15,11 @@ import (
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/sandbox"
 	"dsh.local/plugins/session"
+	"dsh.local/plugins/skills"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
 	"dsh.local/runtime/suggest"
+	"dsh.local/runtime/termtext"
 )
 
 // SessionFlags choose a session, its model and its permissions. Any application
@@ -99,9 +101,12 @@ func (run *Run) Start(ctx context.Context, c *cordis.Context) (agent.Handle, err
 	return agents.Create(ctx, c, agent.CreateOptions{Meta: meta, AgentOptions: run.Options, Setup: setup})
 }
 
+// CodeNoCommand is the code of the error for a mistyped command.
+const CodeNoCommand = "UNKNOWN_COMMAND"
+
 // Command runs line if it is a command. It returns neither a result nor an error
-// if the line is meant for the model. own names commands that the application has
-// itself, for the hint after a slip.
+// if the line is meant for the model, as one that starts with a skill is. own names
+// commands that the application has itself, for the hint after a slip.
 func Command(ctx context.Context, c *cordis.Context, a agent.Agent, line string, own ...string) (*commands.Result, error) {
 	name, input, isCommand := commands.Parse(line)
 	service, ok := commands.Key.Lookup(c)
@@ -114,14 +119,32 @@ func Command(ctx context.Context, c *cordis.Context, a agent.Agent, line string,
 		return nil, err
 	}
 
-	// "/tmp is full" is a task; "/compcat" is a slip.
 	known := slices.Clone(own)
 	for _, command := range service.List(a) {
 		known = append(known, "/"+command.Name)
 	}
 	known = slices.Compact(slices.Sorted(slices.Values(known)))
-	if hint := suggest.Hint("/"+name, known); hint != "" || strings.TrimSpace(input) == "" {
-		return nil, fmt.Errorf("there is no command /%s%s", name, cmp.Or(hint, "; there are "+strings.Join(known, ", ")))
+	near := slices.Clone(known)
+	for _, skill := range Skills(ctx, c, a) {
+		if skill.Name == name {
+			return nil, nil
+		}
+		near = append(near, "/"+skill.Name)
+	}
+
+	// "/tmp is full" is a task; "/compcat" is a slip.
+	if hint := suggest.Hint("/"+name, near); hint != "" || strings.TrimSpace(input) == "" {
+		return nil, cordis.Errorf(CodeNoCommand, "there is no command /%s%s", name, cmp.Or(hint, "; there are "+termtext.Clip(strings.Join(known, ", "), 400)))
 	}
 	return nil, nil
+}
+
+// Skills returns those that the user of a can start a message with, as /name.
+func Skills(ctx context.Context, c *cordis.Context, a agent.Agent) []skills.Summary {
+	service, ok := skills.Key.Lookup(c)
+	if !ok {
+		return nil
+	}
+	listed, _ := service.List(ctx, skills.ViewOf(a)) // /skills says what is wrong
+	return slices.DeleteFunc(slices.Clone(listed), func(skill skills.Summary) bool { return !skill.Invocation.UserInvocable })
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -55,4 +56,19 @@ func TestAFileThatIsNotUnderstoodIsLeftAlone(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, text, string(saved))
 	}
+}
+
+func FuzzDocument(f *testing.F) {
+	f.Add(`{"unit": {"name": "notes", "version": 1}, "global": [1], "tables": {"items": {"a\u0000\"": {"b": 1.50}}, "none": {}}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		doc, ok := decode([]byte(text))
+		if !ok || len(doc.Global) == 0 || !utf8.ValidString(text) {
+			return
+		}
+		written, err := doc.encode()
+		require.NoError(t, err)
+		again, ok := decode(written)
+		require.True(t, ok)
+		assert.Equal(t, doc, again)
+	})
 }

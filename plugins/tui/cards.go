@@ -14,14 +14,14 @@ import (
 	"dsh.local/runtime/cordis"
 )
 
-// quiet is how long the keyboard must rest before a card takes it, so that a
-// letter of the user's next message approves nothing.
-const quiet = 400 * time.Millisecond
+// quiet is how long a card must be in view, with the keyboard at rest, before it
+// takes that, so that a letter of the user's next message approves nothing.
+const quiet = 600 * time.Millisecond
 
 // card is a panel that a plugin is waiting on.
 type card struct {
 	panel panel
-	armed bool // it is shown, and has the keyboard
+	armed bool // it has the keyboard
 }
 
 type (

@@ -10,15 +10,16 @@ import (
 
 	"dsh.local/plugins/commands"
 	"dsh.local/plugins/files/search"
+	"dsh.local/plugins/headless"
 	"dsh.local/plugins/sandbox"
-	"dsh.local/plugins/skills"
 	"dsh.local/plugins/tui/paint"
 	"dsh.local/plugins/tui/transcript"
 )
 
 const (
-	maxFiles       = 100_000
+	maxFiles       = 500_000
 	maxSuggestions = 50
+	longestWord    = 1024
 	popupHeight    = 8
 )
 
@@ -57,8 +58,10 @@ type completer struct {
 
 // wordAt finds what is being completed.
 func wordAt(before string) (kind, string) {
-	word := before[len(strings.TrimRightFunc(before, func(r rune) bool { return !unicode.IsSpace(r) })):]
+	tail := before[max(len(before)-longestWord, 0):]
+	word := tail[len(strings.TrimRightFunc(tail, func(r rune) bool { return !unicode.IsSpace(r) })):]
 	switch lead := before[:len(before)-len(word)]; {
+	case len(word) == longestWord:
 	case lead == "/skill ":
 		return skillName, word
 	case strings.HasPrefix(word, "@"):
@@ -205,24 +208,10 @@ func (c *completer) view(look transcript.Look, height int) []string {
 
 func (a *app) listSkills() tea.Msg {
 	var f found
-	if service, ok := skills.Key.Lookup(a.c); ok {
-		listed, _ := service.List(a.ctx, skills.ViewOf(a.agent())) // /skills says what is wrong
-		for _, skill := range listed {
-			if skill.Invocation.UserInvocable {
-				f.names = append(f.names, suggestion{name: skill.Name, detail: "Skill: " + skill.Description})
-			}
-		}
+	for _, skill := range headless.Skills(a.ctx, a.c, a.agent()) {
+		f.names = append(f.names, suggestion{name: skill.Name, detail: "Skill: " + skill.Description})
 	}
 	return f
-}
-
-// namesSkill reports whether line starts with a skill, as /name, and not a command.
-func (a *app) namesSkill(line string) bool {
-	name, _, ok := commands.Parse(line)
-	if service, running := commands.Key.Lookup(a.c); !ok || running && service.Find(a.agent(), name) != nil {
-		return false
-	}
-	return slices.ContainsFunc(a.listSkills().(found).names, func(s suggestion) bool { return s.name == name })
 }
 
 // listFiles lists the workspace, the files nearest its top first.

@@ -24,17 +24,14 @@ func (a *app) submit(ctx context.Context, line string, queue bool) tea.Msg {
 	a.revive()
 	defer a.poke()
 	to := a.agent()
-	if !a.namesSkill(line) {
-		result, err := headless.Command(ctx, a.c, to, line, localNames()...)
-		switch {
-		case !to.Ctx().Live() && (result != nil || err != nil): // the command has reloaded the agents
-			a.revive()
-			return transcript.Notice{Text: "The agent was restarted."}
-		case err != nil || result != nil && result.Kind == commands.KindError:
-			return returned{line, err}
-		case result != nil:
-			return nil
-		}
+	switch result, err := headless.Command(ctx, a.c, to, line, localNames()...); {
+	case !to.Ctx().Live() && (result != nil || err != nil): // the command has reloaded the agents
+		a.revive()
+		return transcript.Notice{Text: "The agent was restarted."}
+	case err != nil || result != nil && result.Kind == commands.KindError:
+		return returned{line, err}
+	case result != nil:
+		return nil
 	}
 	deliver := to.Followup
 	if !queue && to.Status() == agent.Running {
@@ -103,10 +100,22 @@ func (a *app) loadHistory() tea.Msg {
 }
 
 func (a *app) remember(text string) tea.Msg {
-	if file, ok := a.history(); ok {
+	if file, ok := a.history(); ok && !a.private(text) {
 		if err := file.Append(text); err != nil {
 			return fmt.Errorf("the input history was not saved: %w", err)
 		}
 	}
 	return nil
+}
+
+// private reports whether line is a command that keeps its input out of the log,
+// as one that takes a password does.
+func (a *app) private(line string) bool {
+	name, _, isCommand := commands.Parse(line)
+	service, ok := commands.Key.Lookup(a.c)
+	if !isCommand || !ok {
+		return false
+	}
+	command := service.Find(a.agent(), name)
+	return command != nil && command.RecordInput != nil && !*command.RecordInput
 }

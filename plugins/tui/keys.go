@@ -2,11 +2,13 @@ package tui
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"dsh.local/plugins/tui/editor"
+	"dsh.local/runtime/textfile"
 )
 
 // pasted is the code of a key that stands for a paste.
@@ -35,6 +37,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	m.keys, m.quitting = m.keys+1, false
 	card := m.card()
 	switch {
+	case len(m.editor.Text())+len(key.Text) > textfile.Limit && key.Text != "" && card == nil:
+		return post(fmt.Errorf("a message has at most %d MiB, so that was not added; save it in a file, and name that", textfile.Limit>>20))
 	case name == "ctrl+z":
 		return tea.Suspend
 	case name == "ctrl+l":

@@ -1,12 +1,16 @@
 package tui
 
 import (
+	"strings"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/stretchr/testify/assert"
 
 	"dsh.local/plugins/subagents"
+	"dsh.local/plugins/tui/paint"
+	"dsh.local/plugins/tui/transcript"
+	"dsh.local/runtime/textfile"
 )
 
 func TestACardWaitsForAPauseInTheTyping(t *testing.T) {
@@ -30,6 +34,26 @@ func TestACardWaitsForAPauseInTheTyping(t *testing.T) {
 	m.update(y)
 	m.update(y)
 	assert.Equal(t, []string{"y"}, answers, "the next card needs a pause of its own")
+}
+
+func TestACardIsInViewBeforeItTakesTheKeyboard(t *testing.T) {
+	m := &model{transcript: transcript.New(""), look: transcript.Look{Theme: paint.NewTheme(true)}}
+	m.editor.Set("my draft")
+	m.update(&card{panel: confirm("Allow it?", "", nil, nil)})
+	for height := range 30 {
+		for _, width := range []int{1, 5, 80} {
+			m.update(tea.WindowSizeMsg{Width: width, Height: height + 1})
+			assert.Equal(t, height, strings.Count(m.View().Content, "\n"))
+		}
+	}
+	assert.Regexp(t, `(?s)Allow it\?.*my draft`, m.View().Content)
+}
+
+func TestAPasteBeyondTheLimitIsRefused(t *testing.T) {
+	m := &model{}
+	refusal, _ := m.update(tea.PasteMsg{Content: strings.Repeat("a", textfile.Limit+1)})().(error)
+	assert.ErrorContains(t, refusal, "16 MiB")
+	assert.Empty(t, m.editor.Text())
 }
 
 func TestFilesRankByTheirNamesFirst(t *testing.T) {

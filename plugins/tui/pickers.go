@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"dsh.local/plugins/subagents"
 	"dsh.local/plugins/tokens"
 	"dsh.local/plugins/tui/transcript"
-	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/loader"
 )
 
@@ -87,27 +85,23 @@ func (a *app) selectModel(selection agent.Selection) tea.Msg {
 }
 
 func (a *app) pickPermission() tea.Msg {
-	rows, err := headless.Need(a.c, loader.Key)
+	presets, err := headless.Need(a.c, sandbox.PresetsKey)
 	if err != nil {
 		return err
 	}
-	entry, _ := rows.Resolve(a.ctx, "permission") // without that row, the presets are the usual ones
-	config, err := cordis.DecodeConfig[sandbox.PermissionConfig](entry.Options.Config)
-	if err != nil {
-		return err
+	meanings := map[sandbox.Mode]string{
+		sandbox.ReadOnly: "Tools may only read", sandbox.WorkspaceWrite: "Tools may write in the workspace", sandbox.FullAccess: "Tools may write anywhere",
 	}
-	modes := []sandbox.Mode{sandbox.ReadOnly, sandbox.WorkspaceWrite, sandbox.FullAccess}
-	meanings := []string{"Tools may only read", "Tools may write in the workspace", "Tools may write anywhere"}
-	width := func(name string) int { return slices.Index(modes, config.Presets[name].Sandbox) }
-	names := slices.Sorted(maps.Keys(config.Presets))
-	slices.SortStableFunc(names, func(a, b string) int { return width(a) - width(b) })
-
 	now := a.snapshot().mode
 	p := &picker{title: "Permission", verb: "use", pick: func(r row) tea.Cmd {
 		return post(action(func(m *model) tea.Cmd { return m.deliver("/permission "+r.id, false) }))
 	}}
-	for _, name := range names {
-		p.rows = append(p.rows, marked(row{id: name, label: name, detail: meanings[width(name)]}, config.Presets[name].Sandbox == now))
+	for _, mode := range sandbox.Modes() { // the narrowest first
+		for _, name := range presets.Names() {
+			if preset, _ := presets.Resolve(name); preset.Sandbox == mode {
+				p.rows = append(p.rows, marked(row{id: name, label: name, detail: meanings[mode]}, mode == now))
+			}
+		}
 	}
 	return p.choose(string(now))
 }

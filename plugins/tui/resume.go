@@ -59,9 +59,9 @@ func ago(then time.Time) string {
 	case age < time.Minute:
 		return "just now"
 	case age < time.Hour:
-		return fmt.Sprintf("%.0f min ago", age.Minutes())
+		return fmt.Sprintf("%d min ago", age/time.Minute)
 	case age < 24*time.Hour:
-		return fmt.Sprintf("%.0f h ago", age.Hours())
+		return fmt.Sprintf("%d h ago", age/time.Hour)
 	}
 	return then.Format("2006-01-02 15:04")
 }

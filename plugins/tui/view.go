@@ -34,6 +34,10 @@ func (m *model) View() tea.View {
 	above := slices.Concat([]string{""}, m.activity(), m.pending("steering", m.state.steering), m.pending("queued", m.state.queued))
 	above = append(above, m.completer.view(m.look, m.height/2)...)
 	box, cursor := m.focus()
+	if len(m.cards) > 0 && m.card() == nil { // the user sees it before it can be answered
+		waiting, _ := m.box(m.cards[0].panel, m.height-len(box)-len(above)-3, false)
+		above = append(above, waiting...)
+	}
 
 	room := m.height - len(above) - len(box) - 1
 	lines := m.transcript.View(m.look, max(room, 0))
@@ -59,18 +63,13 @@ func (m *model) View() tea.View {
 
 // focus returns the box that gets the keys, and the cursor within its frame.
 func (m *model) focus() ([]string, *tea.Cursor) {
-	inner := m.look
-	inner.Width -= paint.BoxMargin
-	shown, card := m.panel, m.card()
-	if card != nil {
-		shown = card.panel
-	}
-	if shown != nil {
-		lines, cursor := shown.view(inner, max(m.height*3/4-2, 6))
-		return m.look.Box(lines, m.look.Width, card != nil), cursor
+	if card := m.card(); card != nil {
+		return m.box(card.panel, m.height, true)
+	} else if m.panel != nil {
+		return m.box(m.panel, m.height, false)
 	}
 
-	lines, x, y := m.editor.View(inner.Width-2, max(min(editorHeight, m.height/3), 1))
+	lines, x, y := m.editor.View(m.look.Width-paint.BoxMargin-2, max(min(editorHeight, m.height/3), 1))
 	switch {
 	case m.editor.Text() != "":
 	case m.state.running:
@@ -81,13 +80,21 @@ func (m *model) focus() ([]string, *tea.Cursor) {
 	return m.look.Box(paint.Hang(m.look.Accent.Line("❯ "), "  ", lines), m.look.Width, false), tea.NewCursor(x+2, y)
 }
 
+// box frames a panel, in at most room lines or three quarters of the screen.
+func (m *model) box(p panel, room int, alert bool) ([]string, *tea.Cursor) {
+	inner := m.look
+	inner.Width -= paint.BoxMargin
+	lines, cursor := p.view(inner, max(min(m.height*3/4-2, room), 6))
+	return m.look.Box(lines, m.look.Width, alert), cursor
+}
+
 func (m *model) activity() []string {
 	elapsed, doing := m.now.Sub(m.busySince), m.transcript.Activity
 	switch {
 	case m.card() != nil:
-		return nil
+		return []string{m.look.Warn.Line("! Waiting for your answer")}
 	case len(m.cards) > 0:
-		return []string{m.look.Warn.Line("! A question will show when you pause")}
+		return []string{m.look.Warn.Line("! You can answer once you pause")}
 	case !m.state.running && (m.jobs == 0 || elapsed < 2*spinnerStep):
 		return nil
 	case doing == "":
@@ -101,7 +108,7 @@ func (m *model) activity() []string {
 func (m *model) pending(label string, messages []*llm.Message) (lines []string) {
 	for _, message := range messages[:min(len(messages), pendingHeight)] {
 		first, _, _ := strings.Cut(typedText(message), "\n")
-		lines = append(lines, m.look.Muted.Line("  ↳ "+label+": ")+paint.Plain.Line(first))
+		lines = append(lines, m.look.Muted.Line("  ↳ "+label+": ")+paint.Plain.Line(first[:min(len(first), 4*m.look.Width)]))
 	}
 	if more := len(messages) - pendingHeight; more > 0 {
 		lines = append(lines, m.look.Muted.Line(fmt.Sprintf("    and %d more", more)))

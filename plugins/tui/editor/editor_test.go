@@ -28,12 +28,12 @@ func TestKeys(t *testing.T) {
 		{"a|b", "alt+enter", "a\n|b"},
 	} {
 		var e Editor
-		e.before, e.after, _ = strings.Cut(c.before, "|")
+		e.text, e.at = strings.Replace(c.before, "|", "", 1), strings.Index(c.before, "|")
 		e.View(20, 5)
 		for key := range strings.FieldsSeq(c.keys) {
 			require.True(t, e.Press(key), key)
 		}
-		assert.Equal(t, c.after, e.before+"|"+e.after, c.keys)
+		assert.Equal(t, c.after, e.Before()+"|"+e.after(), c.keys)
 	}
 }
 
@@ -50,12 +50,36 @@ func TestTheCursorIsAlwaysInView(t *testing.T) {
 		}
 		width, height := 6+random.IntN(20), 1+random.IntN(5)
 		lines, x, y := e.View(width, height)
-		require.True(t, utf8.ValidString(e.before))
+		require.True(t, utf8.ValidString(e.Before()))
 		require.LessOrEqual(t, len(lines), height)
 		require.Less(t, y, len(lines))
 		require.LessOrEqual(t, x, paint.Width(lines[y]))
 		for _, line := range lines {
 			require.Less(t, paint.Width(line), width)
+		}
+	}
+}
+
+func TestAHugeLineIsLaidOutInPiecesThatJoinUp(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 10 {
+		var text strings.Builder
+		for text.Len() < 5*block {
+			text.WriteString(strings.Repeat([]string{"a", "字", "ab ", "👍"}[random.IntN(4)], random.IntN(block/2)))
+			text.WriteString(strings.Repeat("\n", random.IntN(5)/4))
+		}
+		e := Editor{text: text.String(), width: 80}
+		all, _ := e.rows(len(e.text))
+		var joined strings.Builder
+		for _, r := range all {
+			require.True(t, utf8.ValidString(e.text[r.start:r.end]))
+			joined.WriteString(e.text[r.start:r.end])
+		}
+		require.Equal(t, strings.ReplaceAll(e.text, "\n", ""), joined.String())
+		for i := 0; i < len(all); i += 1 + random.IntN(30) {
+			e.at = all[i].start
+			near, at := e.rows(3)
+			require.Equal(t, all[i-at:i-at+len(near)], near, "the rows do not depend on where the cursor is")
 		}
 	}
 }
@@ -90,12 +114,16 @@ func TestTheHistoryFileIsPerFolderAndBounded(t *testing.T) {
 	assert.Less(t, info.Size(), int64(maxHistory))
 }
 
-func BenchmarkAKeyAfterALargePaste(b *testing.B) {
-	var e Editor
-	e.Insert(strings.Repeat("a line of a log that was pasted whole\n", 30_000))
-	for b.Loop() {
-		e.Insert("x")
-		e.Press("backspace")
-		e.View(100, 10)
+func BenchmarkAKeyAfterAPasteOfTenMegabytes(b *testing.B) {
+	for name, piece := range map[string]string{"lines": "a line of a log\n", "one line": `{"minified":123}`} {
+		b.Run(name, func(b *testing.B) {
+			var e Editor
+			e.Insert(strings.Repeat(piece, 10<<20/len(piece)))
+			for b.Loop() {
+				e.Insert("x")
+				e.Press("backspace")
+				e.View(100, 10)
+			}
+		})
 	}
 }

@@ -1,8 +1,10 @@
 package markdown
 
 import (
+	"regexp"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
@@ -114,4 +116,30 @@ func BenchmarkStreamOfOneLongBlock(b *testing.B) {
 	for b.Loop() {
 		new(Stream).Render(theme, code, 100)
 	}
+}
+
+func FuzzRender(f *testing.F) {
+	f.Add(document, uint8(20))
+	f.Add("[a](&#27;[2J) &#x9b; `\x1b]52;c;eA==\a`\n\n```sh\n'\\", uint8(0))
+	theme, ours := paint.NewTheme(true), regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	f.Fuzz(func(t *testing.T, text string, width uint8) {
+		var stream Stream
+		stream.Render(theme, text[:len(text)/2], int(width))
+		for _, line := range append(Render(theme, text, int(width)), stream.Render(theme, text, int(width))...) {
+			require.False(t, strings.ContainsFunc(ours.ReplaceAllString(line, ""), unicode.IsControl), "%q", line)
+		}
+	})
+}
+
+func FuzzHighlight(f *testing.F) {
+	f.Add("go", "/* a */ f(\"b\\\"\", 1) // c\n`d")
+	f.Add("sql", "SELECT 'İ' -- x")
+	theme := paint.NewTheme(true)
+	f.Fuzz(func(t *testing.T, language, code string) {
+		var joined strings.Builder
+		for _, span := range Highlight(theme, language, code) {
+			joined.WriteString(span.Text)
+		}
+		require.Equal(t, code, joined.String())
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"image/color"
 	"strings"
 
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -28,14 +27,15 @@ type Theme struct {
 	Accent, Muted, Faint, Good, Warn, Bad Style
 	Code, Keyword, Literal, Number, Call  Style
 	Added, Removed, Raised                Style // backgrounds
-
-	frame, alert color.Color
 }
 
 // NewTheme returns the colours for a dark background or a light one.
 func NewTheme(dark bool) *Theme {
 	pick := func(onLight, onDark string) color.Color {
-		return lipgloss.LightDark(dark)(lipgloss.Color(onLight), lipgloss.Color(onDark))
+		if dark {
+			return ansi.XParseColor(onDark)
+		}
+		return ansi.XParseColor(onLight)
 	}
 	ink := func(onLight, onDark string) Style {
 		return Style(ansi.Style{}.ForegroundColor(pick(onLight, onDark)).String())
@@ -49,7 +49,6 @@ func NewTheme(dark bool) *Theme {
 		Code: ink("#0b7285", "#79cfdc"), Keyword: ink("#8639c9", "#c49af5"), Literal: ink("#1a7f37", "#a3d48b"),
 		Number: ink("#b35400", "#f0a570"), Call: ink("#2f54d8", "#85b4ff"),
 		Added: paper("#dcf7e3", "#14361d"), Removed: paper("#ffe4e4", "#481818"), Raised: paper("#eceff5", "#2b2c2f"),
-		frame: pick("#a3aab6", "#565e70"), alert: pick("#946200", "#e6b962"),
 	}
 }
 
@@ -58,14 +57,15 @@ const BoxMargin = 4
 
 // Box frames lines that are at most width less [BoxMargin] wide.
 func (t *Theme) Box(lines []string, width int, alert bool) []string {
-	border := t.frame
+	border := t.Faint
 	if alert {
-		border = t.alert
+		border = t.Warn
 	}
-	box := lipgloss.NewStyle().Border(lipgloss.RoundedBorder()).BorderForeground(border)
-	padded := make([]string, len(lines))
-	for i, line := range lines {
-		padded[i] = " " + Pad(Clip(line, width-BoxMargin), width-BoxMargin) + " "
+	inner := max(width-BoxMargin, 0)
+	rule, side := strings.Repeat("─", inner+2), border.Line("│")
+	boxed := []string{border.Line("╭" + rule + "╮")}
+	for _, line := range lines {
+		boxed = append(boxed, side+" "+Pad(Clip(line, inner), inner)+" "+side)
 	}
-	return strings.Split(box.Render(strings.Join(padded, "\n")), "\n")
+	return append(boxed, border.Line("╰"+rule+"╯"))
 }
