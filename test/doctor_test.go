@@ -4,6 +4,7 @@ package test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,4 +34,18 @@ func TestDoctorCountsANestedFailure(t *testing.T) {
 	r := u.Run("doctor")
 	assert.Equal(t, 1, r.Code)
 	assert.Regexp(t, `outer +a plugin that it mounted failed: inner`, r.Out)
+}
+
+func TestReportsLeaveOutTheSecretsOfAConfig(t *testing.T) {
+	u := newUser(t)
+	path := u.Write("leaky.js", `export function apply(ctx, config) {
+		ctx.logger.info('dialling ' + new URL(config.server).href + 'now')
+		throw new Error('no use for ' + JSON.stringify(config))
+	}`)
+	u.Patch("- insert: [{id: leaky, name: " + path + ", config: {token: open-sesame, server: 'https://me:open-barley@db.test/?key=open-oats'}}]")
+	for _, line := range []string{"doctor --offline", "doctor --offline --json", "inspect", "inspect --json", "run --dump-config"} {
+		r := u.Run(strings.Fields(line)...)
+		assert.Contains(t, r.Out, "leaky", line)
+		assert.NotRegexp(t, "sesame|barley|oats", r.Out+r.Err, line)
+	}
 }

@@ -194,6 +194,12 @@ func TestWebGuards(t *testing.T) {
 	seen := s.Ask("/headers", "", "Authorization", "", "Cookie", "own=1; "+cookie.Name+"="+cookie.Value)
 	assert.Contains(t, seen, `"cookie":"own=1"`)
 	assert.NotContains(t, seen+s.Ask("/headers", ""), s.Token)
+
+	// Any server on another port of this host is sent the cookie.
+	assert.NotEqual(t, s.Token, cookie.Value)
+	assert.Equal(t, "401", s.Ask("/api/v1/asks", "", "Authorization", "", "Cookie", cookie.Name+"="+cookie.Value))
+	assert.Equal(t, "401", s.Ask("/api/v1/asks", "", "Authorization", "Bearer "+cookie.Value))
+	assert.Equal(t, "401", s.Ask("/?token="+cookie.Value, "", "Authorization", ""))
 }
 
 func TestWebCommandLine(t *testing.T) {

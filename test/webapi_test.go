@@ -11,6 +11,7 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"dsh.local/plugins/llm/scripted"
-	"dsh.local/plugins/webapp/secrets"
+	"dsh.local/plugins/settings/secrets"
 )
 
 // Try calls the web app's API.
@@ -106,6 +107,22 @@ func TestTheEventStreamResumesWithoutAGapAndPagesBack(t *testing.T) {
 	assert.Contains(t, s.Ask("/api/v1/sessions/"+id+"/export?format=md", ""), "turn 119")
 }
 
+func TestAStoredSessionIsReadAgainOnceItHasGrown(t *testing.T) {
+	u := newUser(t)
+	id := strings.TrimSpace(strings.TrimPrefix(u.Task(say("first answer")).Err, "dsh: session"))
+	logs, err := filepath.Glob(filepath.Join(u.Home, "sessions", "*", id, "session.jsonl*"))
+	require.NoError(t, err)
+	require.NoError(t, os.Chtimes(logs[0], time.Time{}, time.Now().Add(-time.Hour)))
+	s := u.Serve(idlePlugin)
+	for name := range s.Follow("session=" + id) {
+		if name == "state" { // the stream holds what it has read
+			u.Run("run", "--resume", id, "a second task")
+			assert.Contains(t, s.API("GET", "/sessions/"+id+"/events", nil).Raw, "a second task")
+			break
+		}
+	}
+}
+
 func TestTheAPIKeepsSecretsOutOfThePage(t *testing.T) {
 	u := newUser(t)
 	s := u.Serve(`
@@ -134,6 +151,21 @@ export function apply(ctx, config) { ctx.logger.info(config.level + ' ' + config
 		s.Stop()
 		s = u.Serve(idlePlugin)
 	}
+}
+
+func TestTheSecretsInAProvidersAddressStayOnTheServer(t *testing.T) {
+	u := newUser(t)
+	s := u.Serve(idlePlugin)
+	address := strings.Replace(s.Base, "//", "//me:open-sesame@", 1) + "/v1?api-key=open-barley"
+	s.API("POST", "/providers", object{"id": "mine", "baseURL": address, "apiKey": "key-of-mine"})
+	shown := s.API("GET", "/providers", nil).Get(`#(id=="mine").baseURL`).Str
+	assert.NotRegexp(t, "sesame|barley", shown+s.API("GET", "/models", nil).Raw)
+
+	s.API("POST", "/providers", object{"id": "mine", "baseURL": shown, "displayName": "Mine"})
+	assert.Contains(t, u.Read(filepath.Join(u.Home, "settings.yaml")), address)
+	assert.True(t, s.API("GET", "/providers", nil).Get(`#(id=="mine").hasKey`).Bool())
+	status, _ := s.Try("POST", "/providers", object{"id": "mine", "baseURL": strings.Replace(shown, "127.0.0.1", "localhost", 1)})
+	assert.Equal(t, http.StatusBadRequest, status, "the secrets do not follow to another server")
 }
 
 func TestTheAPIDescribesTheConfigOfEveryBuiltInRow(t *testing.T) {
@@ -192,6 +224,9 @@ func TestTheAPISaysWhatIsWrongWithARequest(t *testing.T) {
 		{"POST", messages, object{"text": " "}, 400, "empty"},
 		{"POST", messages, object{"text": 5}, 400, "body cannot be read"},
 		{"POST", messages, object{"text": "/nope"}, 404, "no command /nope"},
+		{"POST", messages, object{"text": "/compcat now"}, 404, `did you mean "/compact"`},
+		{"POST", messages, object{"text": strings.Repeat("a", 32<<20)}, 413, "32 MiB"},
+		{"POST", messages, object{"text": "/tmp is full"}, 200, ""},
 		{"POST", "/sessions/absent/messages", object{"text": "hi"}, 404, "absent"},
 		{"POST", "/sessions", object{"cwd": "no-such-folder"}, 400, "no-such-folder"},
 		{"GET", "/sessions?limit=many", nil, 400, "whole number"},

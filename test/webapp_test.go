@@ -3,7 +3,12 @@
 package test
 
 import (
+	"bytes"
 	"context"
+	"encoding/base64"
+	"fmt"
+	"image"
+	"image/png"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,9 +16,10 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"dsh.local/plugins/llm/scripted"
-	"dsh.local/plugins/webapp/secrets"
+	"dsh.local/plugins/settings/secrets"
 )
 
 const idlePlugin = `export function apply() {}`
@@ -106,6 +112,76 @@ func TestThePageAsksForApprovalsAndAnswers(t *testing.T) {
 	assert.Contains(t, model.Last().Results()[2], "Teal")
 }
 
+func TestADoubleClickAllowsOneCall(t *testing.T) {
+	touch := func(name string) scripted.Reply {
+		return call("bash", object{"command": "touch " + name, "description": "Touch", "sandbox_permissions": "danger-full-access", "justification": "For " + name})
+	}
+	u, p, _ := browse(t, touch("seen"), touch("unseen"), say("All asked."))
+	p.Say("ask me")
+	const allow = `//button[.="Allow once"][not(@disabled)]`
+	p.Find(allow)
+
+	// The second click comes the moment that the next card does, and again much later.
+	p.Eval(`new MutationObserver((_, observer) => {
+		if (!document.querySelector('.ask')?.innerText.includes('For unseen')) return
+		observer.disconnect()
+		document.querySelector('.ask [type=submit]').click()
+	}).observe(document.body, { childList: true, subtree: true })`)
+	p.Press("Allow once")
+	p.See("For unseen")
+	p.Eval(p.Find(allow) + `.dispatchEvent(new MouseEvent('click', { detail: 2, bubbles: true, cancelable: true }))`)
+	p.Press("Deny")
+	p.See("All asked.")
+	assert.FileExists(t, u.Path("seen"))
+	assert.NoFileExists(t, u.Path("unseen"))
+}
+
+func TestThePageCompletesASkillAndKeepsAHugePaste(t *testing.T) {
+	u, p, model := newUser(t), newPage(t), scripted.New(say("Skilled."), say("Read it all."))
+	u.Write(".dsh/skills/tidy-up/SKILL.md", "---\nname: tidy-up\ndescription: Tidies\n---\nSweep the floor.")
+	p.Visit(u.ServeWith(model, idlePlugin))
+	p.Type(composer, "/tid")
+	p.See("Skill: Tidies")
+	assert.NotContains(t, p.Eval("location.href"), "token")
+	p.Type(composer, kb.Tab)
+	p.Say("now")
+	p.See("Skilled.")
+	assert.Contains(t, model.Last().Text(), "Sweep the floor.")
+
+	p.Eval(`(field => {
+		Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, 'value').set.call(field, 'a long line\n'.repeat(50000))
+		field.dispatchEvent(new Event('input', { bubbles: true }))
+	})(document.querySelector('textarea'))`)
+	p.Press("Settings")
+	p.See("Providers")
+	p.Eval("history.back()")
+	p.Press("Send")
+	p.See("Show all 600k characters")
+}
+
+func TestThePageColoursCodeShowsAnImageAndExports(t *testing.T) {
+	u, p := newUser(t), newPage(t)
+	var picture bytes.Buffer
+	require.NoError(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 30, 20))))
+	s := u.ServeWith(scripted.New(say("```go\nreturn \"<b>\" // why\n```")), plugin(fmt.Sprintf(`
+		const attachment = await ctx.attachments.saveImage({ data: Buffer.from(%q, 'base64'), mediaType: 'image/png' })
+		ctx.commands.register({ name: 'look', description: 'Look', handler: ({ agent }) => {
+			agent.followup(createUserMessage({ content: [...text('see'), { type: 'image', attachment }], source: { kind: 'user' } }))
+			return { kind: 'success' }
+		} })`, base64.StdEncoding.EncodeToString(picture.Bytes())), "attachments", "commands"))
+	p.Visit(s)
+	p.Say("hello")
+	p.Find(`//pre[span[@class="keyword"]="return" and span[@class="literal"]='"<b>"' and span[@class="comment"]="// why"]`)
+	p.Idle()
+	p.Say("/look now")
+	p.Until("document.querySelector('img.attachment')?.naturalWidth === 30")
+
+	p.Eval("void (HTMLAnchorElement.prototype.click = function () { window.saved = this.download })")
+	p.Press("Export")
+	p.Press("Markdown")
+	p.Until("window.saved?.endsWith('.md')")
+}
+
 func TestThePageShowsAllOfANestedApprovalAndNoSecretOfAFailure(t *testing.T) {
 	u, p := newUser(t), newPage(t)
 	u.Patch("- {id: tools, config: {mode: both}}\n")
@@ -158,7 +234,7 @@ func TestThePageCatchesUpAfterADroppedConnection(t *testing.T) {
 	// A restart of its row ends the page's stream.
 	id := strings.Trim(p.Eval("location.hash.split('/')[2]"), `"`)
 	s.Ask("/api/v1/plugins/reload", `{"ids": ["web-ui"]}`)
-	p.Until("fetch('api/v1/asks').then(r => window.back = r.ok) && window.back")
+	p.Until("fetch('icon.svg').then(r => window.back = r.ok) && window.back")
 	s.API("POST", "/sessions/"+id+"/messages", object{"text": "two"})
 	p.See("Meanwhile.")
 	assert.JSONEq(t, `["one", "Before.", "two", "Meanwhile."]`, p.Eval("[...document.querySelectorAll('.prompt, .messages > .markdown')].map(e => e.innerText)"))
@@ -223,7 +299,7 @@ func TestThePageMakesANamedSubagentAndDelegatesToIt(t *testing.T) {
 		p.Until("!document.querySelector('dialog')")
 	}
 	p.Press("Move critic", kb.ArrowUp)
-	p.Until(`fetch('api/v1/agents').then(r => r.json()).then(all => window.first = all[0].name) && window.first === 'critic'`)
+	p.Until(`fetch('api/v1/agents', { headers: { Authorization: 'Bearer ' + localStorage.token } }).then(r => r.json()).then(all => window.first = all[0].name) && window.first === 'critic'`)
 
 	p.Press("New conversation")
 	p.Say("get it reviewed")

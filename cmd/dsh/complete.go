@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 
@@ -24,6 +25,7 @@ const maxSessions = 50
 // offerCompletions readies the commands under root for a shell's request.
 func offerCompletions(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	root.SetErr(io.Discard) // PowerShell would show what cobra notes there
 	walk(root, func(cmd *cobra.Command) {
 		cmd.DisableFlagParsing = false // or no flag's value would be completed
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
-	"dsh.local/profiles"
-	"dsh.local/profiles/host"
-	"dsh.local/runtime/inspect"
+	"dsh.local/profiles/doctor"
 )
 
 func newInspect() *cobra.Command {
@@ -27,19 +23,16 @@ func newInspect() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		h, err := host.Boot(cmd.Context(), options)
-		if err != nil {
+		switch graph, err := doctor.Inspect(cmd.Context(), options); {
+		case err != nil:
 			return err
-		}
-		switch graph := inspect.Of(h.Root, profiles.Events()...); {
 		case *asChart:
-			err = graph.Mermaid(cmd.OutOrStdout())
+			return graph.Mermaid(cmd.OutOrStdout())
 		case *asJSON:
-			err = printJSON(cmd, graph)
+			return printJSON(cmd, graph)
 		default:
-			err = graph.Print(cmd.OutOrStdout())
+			return graph.Print(cmd.OutOrStdout())
 		}
-		return errors.Join(err, h.Shutdown(cmd.Context()))
 	}
 	return cmd
 }

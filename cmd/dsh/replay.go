@@ -64,6 +64,8 @@ func newReplay() *cobra.Command {
 			return err
 		case !chosen && !*send:
 			return replay.List(out, exchanges)
+		case len(exchanges) == 0:
+			return fmt.Errorf("session %s has made no request", stored.Meta.ID)
 		case !chosen:
 			*number = len(exchanges)
 		}

@@ -22,7 +22,7 @@ var dist embed.FS
 
 // policy lets the page load and reach only this server, and turn no string into
 // markup or script.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 // Plugin serves the page and the API. It injects no other service than the server,

@@ -1,6 +1,7 @@
 package webserver
 
 import (
+	"context"
 	"crypto/subtle"
 	"fmt"
 	"net"
@@ -25,12 +26,40 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !sameOrigin(r):
 		http.Error(w, "dsh takes no requests from other sites", http.StatusForbidden)
 	case s.exchange(w, r):
-	case !s.takeCredentials(r):
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		http.Error(w, "Open the address that dsh web printed when it started; its token is new each time.", http.StatusUnauthorized)
 	default:
-		s.route(w, r)
+		s.admit(w, r)
 	}
+}
+
+// hasToken is the key of a value in the context of a request that came with the token.
+type hasToken struct{}
+
+func (s *server) admit(w http.ResponseWriter, r *http.Request) {
+	switch token, cookie := s.takeToken(r), s.takeCookie(r); {
+	case token:
+		s.route(w, r.WithContext(context.WithValue(r.Context(), hasToken{}, true)))
+	case cookie:
+		s.route(w, r)
+	default:
+		turnAway(w)
+	}
+}
+
+// RequireToken keeps from next a request that has only the cookie. A browser sends
+// that to every port of the host, so also to a server that the model has started.
+func RequireToken(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Context().Value(hasToken{}) == nil {
+			turnAway(w)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func turnAway(w http.ResponseWriter) {
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	http.Error(w, "Open the address that dsh web printed when it started; its token is new each time.", http.StatusUnauthorized)
 }
 
 func (s *server) Trust(c *cordis.Context, authority string) (*cordis.Effect, error) {
@@ -89,7 +118,8 @@ func equal(given, secret string) bool {
 func (s *server) cookieName() string { return "dsh-" + strconv.Itoa(s.Port()) }
 
 // exchange answers an address that has the token with a cookie, and with the same
-// address without it. It reports whether it did.
+// address without it. The front page is handed the token in its fragment, which a
+// browser sends nowhere. It reports whether it has answered.
 func (s *server) exchange(w http.ResponseWriter, r *http.Request) bool {
 	query := r.URL.Query()
 	given := query.Get(tokenParameter)
@@ -98,26 +128,34 @@ func (s *server) exchange(w http.ResponseWriter, r *http.Request) bool {
 	}
 	query.Del(tokenParameter)
 	next := url.URL{Path: "/" + strings.TrimLeft(r.URL.Path, "/"), RawQuery: query.Encode()} // "//" would name a host
+	if next.Path == "/" {
+		next.Fragment = tokenParameter + "=" + s.startup.token
+	}
 	//nolint:gosec // it cannot be Secure, as loopback is served without TLS
-	http.SetCookie(w, &http.Cookie{Name: s.cookieName(), Value: s.startup.token, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	http.SetCookie(w, &http.Cookie{Name: s.cookieName(), Value: s.startup.cookie, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Location", next.String())
 	w.WriteHeader(http.StatusSeeOther)
 	return true
 }
 
-// takeCredentials reports whether r has the token, and removes it, so that no
-// route can log it or pass it on.
-func (s *server) takeCredentials(r *http.Request) (found bool) {
+// takeToken reports whether r has the token, and removes it, so that no route can
+// log it or pass it on.
+func (s *server) takeToken(r *http.Request) (found bool) {
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if found = strings.EqualFold(scheme, "Bearer") && equal(given, s.startup.token); found {
 		r.Header.Del("Authorization")
 	}
+	return found
+}
+
+// takeCookie does the same for the cookie.
+func (s *server) takeCookie(r *http.Request) (found bool) {
 	var others []string
 	for pair := range strings.SplitSeq(strings.Join(r.Header.Values("Cookie"), ";"), ";") {
 		pair = strings.TrimSpace(pair)
 		if given, ours := strings.CutPrefix(pair, s.cookieName()+"="); ours {
-			found = found || equal(given, s.startup.token)
+			found = found || equal(given, s.startup.cookie)
 		} else if pair != "" {
 			others = append(others, pair)
 		}

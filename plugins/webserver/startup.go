@@ -31,7 +31,8 @@ type Startup struct {
 	OpenBrowser  bool     `json:"openBrowser"`
 	TrustedHosts []string `json:"trustedHosts"`
 
-	token string
+	token  string
+	cookie string // opens less than the token does; see [RequireToken]
 
 	// ticket stands in for the token once. It is for the browser's command line,
 	// which other users of the machine can read.
@@ -48,7 +49,7 @@ func (s *Startup) redeem(given string) bool { return equal(given, s.ticket) && !
 
 // StartupPlugin reads the command line.
 var StartupPlugin = cordis.Define("web-startup", func(c *cordis.Context, _ cordis.NoConfig) error {
-	s := &Startup{token: rand.Text(), ticket: rand.Text()}
+	s := &Startup{token: rand.Text(), cookie: rand.Text(), ticket: rand.Text()}
 	set := flags.NewSet()
 	err := s.parse(set, home.ArgsKey.Get(c).Get())
 	console, attended := home.ConsoleKey.Lookup(c)

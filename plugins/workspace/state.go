@@ -74,7 +74,7 @@ func (s *state) write(doc *storage.Document) (err error) {
 	for _, r := range s.workspaces {
 		r.SessionIDs = append([]string{}, r.SessionIDs...)
 		value, _ := json.Marshal(r)
-		records.Put(r.ID, value)
+		*records = append(*records, storage.Record{Key: r.ID, Value: value})
 	}
 	doc.Tables[table] = records
 	doc.Global, err = json.Marshal(global{Initialized: s.initialized, Order: s.order(), Archived: append([]string{}, s.archived...)})
@@ -109,19 +109,36 @@ func (s *state) holder(session string) *record {
 // adopt groups sessions by folder, the newest first.
 func (s *state) adopt(headers []session.Header) {
 	slices.SortFunc(headers, func(a, b session.Header) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
+	held, byFolder := map[string]bool{}, map[string]*record{}
+	for _, r := range s.workspaces {
+		for _, id := range r.SessionIDs {
+			held[id] = true
+		}
+	}
 	for _, h := range headers {
-		path, err := canonical(h.Cwd)
-		if err != nil || s.holder(h.ID) != nil {
+		if held[h.ID] {
 			continue
 		}
-		r := s.byPath(path)
-		if r == nil {
-			r = newRecord(path, "", time.UnixMilli(h.CreatedAt))
-			s.workspaces = append(s.workspaces, r)
+		if byFolder[h.Cwd] == nil {
+			byFolder[h.Cwd] = s.workspaceFor(h)
 		}
-		r.SessionIDs = append(r.SessionIDs, h.ID)
+		if r := byFolder[h.Cwd]; r != nil {
+			r.SessionIDs, held[h.ID] = append(r.SessionIDs, h.ID), true
+		}
 	}
 	s.initialized = true
+}
+
+// workspaceFor finds or adds that of a session's folder, unless the folder is gone.
+func (s *state) workspaceFor(h session.Header) *record {
+	path, err := canonical(h.Cwd)
+	if err != nil {
+		return nil
+	}
+	if s.byPath(path) == nil {
+		s.workspaces = append(s.workspaces, newRecord(path, "", time.UnixMilli(h.CreatedAt)))
+	}
+	return s.byPath(path)
 }
 
 // move puts item before another, or last if that is the zero value. It reports

@@ -1,5 +1,5 @@
 // Package doctor boots a profile without its application, and says what loaded,
-// what did not, and why.
+// what did not, and why. Its reports leave secrets out.
 package doctor
 
 import (
@@ -61,13 +61,14 @@ func Examine(ctx context.Context, options host.Options, offline bool) *Report {
 	}
 	defer func() { _ = h.Shutdown(ctx) }() // the report is about loading
 
-	found := h.Loader.Report(ctx)
+	found, scrub := h.Loader.Report(ctx), scrubber(ctx, h)
 	for _, problem := range found.Problems {
-		r.add(Problem{Message: problem.Text, Minor: problem.Minor})
+		r.add(Problem{Message: scrub(problem.Text), Minor: problem.Minor})
 	}
 	troubled := map[string]bool{"loader": true}
 	for _, row := range found.Rows {
-		row.Cause, row.Children = h.Log.Redact(row.Cause), redacted(h.Log, row.Children)
+		row.Cause, row.Children = scrub(row.Cause), scrubbed(scrub, row.Children)
+		row.Name, row.Registered = home.MaskURL(row.Name), scrubEach(scrub, row.Registered)
 		r.Rows = append(r.Rows, row)
 		if row.State == loader.Failed || row.State == loader.Pending {
 			r.add(Problem{Row: row.ID, Message: cmp.Or(row.Cause, string(row.State))})
@@ -77,6 +78,7 @@ func Examine(ctx context.Context, options host.Options, offline bool) *Report {
 	}
 	for _, record := range h.Log.Recent("") {
 		if !troubled[record.Plugin] || record.Level == "info" {
+			record.Text = scrub(record.Text)
 			r.Log = append(r.Log, record)
 		}
 	}
@@ -87,14 +89,10 @@ func Examine(ctx context.Context, options host.Options, offline bool) *Report {
 	}
 	r.check("sandbox", func() (string, error) { return checkSandbox(ctx, h) })
 	r.check("credentials", func() (string, error) { return checkCredentials(ctx, h, offline) })
-	return r
-}
-
-func redacted(log *logs.Log, parts []cordis.Snapshot) []cordis.Snapshot {
-	for i, part := range parts {
-		parts[i].Error, parts[i].Children = log.Redact(part.Error), redacted(log, part.Children)
+	for i, check := range r.Checks {
+		r.Checks[i].Detail = scrub(check.Detail)
 	}
-	return parts
+	return r
 }
 
 // limitsOf leaves a profile that cannot be read to the loader's report.

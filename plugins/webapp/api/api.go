@@ -1,6 +1,6 @@
 // Package api is the HTTP API of the web app, as docs/http-api.md describes it.
 // It turns requests into calls of other plugins' services, and decides nothing
-// about a turn. The web server has authenticated each request before it gets here.
+// about a turn.
 package api
 
 import (
@@ -13,20 +13,25 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"dsh.local/plugins/headless"
 	"dsh.local/plugins/session"
+	"dsh.local/plugins/settings/secrets"
+	"dsh.local/plugins/webserver"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/install"
+	"dsh.local/runtime/textfile"
 )
 
 // Prefix starts every path.
 const Prefix = "/api/v1"
 
-// maxBody limits a request, in bytes.
-const maxBody = 8 << 20
+// maxBody limits a request, in bytes. It has room for the longest task of dsh run, as JSON.
+const maxBody = 2 * textfile.Limit
 
 // Codes of the API's own errors.
 const (
 	codeBadRequest  = "BAD_REQUEST"
+	codeTooLarge    = "TOO_LARGE"
 	codeNotFound    = "NOT_FOUND"
 	codeUnavailable = "SERVICE_UNAVAILABLE"
 )
@@ -35,6 +40,7 @@ type server struct {
 	c       *cordis.Context
 	changes *changes
 	asks    asks
+	secrets *secrets.Rows
 
 	handles  sync.Map // a session's id to the agent.Handle that this plugin owns
 	resuming sync.Mutex
@@ -42,14 +48,14 @@ type server struct {
 
 	liveTitles *session.Fold[string]
 	titles     sync.Map // a stored session's id to its cachedTitle
-	hidden     sync.Map // its keys are the secrets seen in configs
+	readings   sync.Map // and to a weak pointer to its last reading
 	catalogs   atomic.Pointer[catalogs]
 }
 
 // New returns the API. It answers approvals and questions, and owns the agents
 // that it starts, for as long as the plugin of c runs.
 func New(c *cordis.Context) http.Handler {
-	s := &server{c: c, changes: watch(c), liveTitles: session.NewFold(c, keepTitle)}
+	s := &server{c: c, changes: watch(c), secrets: secrets.NewRows(c), liveTitles: session.NewFold(c, keepTitle)}
 	s.answerForUser()
 
 	mux := http.NewServeMux()
@@ -57,7 +63,7 @@ func New(c *cordis.Context) http.Handler {
 		method, path, _ := strings.Cut(pattern, " ")
 		mux.Handle(method+" "+Prefix+path, handler)
 	}
-	return http.MaxBytesHandler(mux, maxBody)
+	return webserver.RequireToken(http.MaxBytesHandler(mux, maxBody))
 }
 
 func (s *server) routes() map[string]http.Handler {
@@ -80,6 +86,7 @@ func (s *server) routes() map[string]http.Handler {
 		"POST /sessions/{id}/fork":          call(s.fork),
 		"PUT /sessions/{id}/title":          act(s.rename),
 		"PUT /sessions/{id}/archived":       act(s.setArchived),
+		"GET /images":                       http.HandlerFunc(s.image),
 		"GET /defaults":                     query(s.defaults),
 		"GET /asks":                         query(s.listAsks),
 		"POST /asks/{id}":                   act(s.answer),
@@ -122,7 +129,11 @@ type none = struct{}
 func call[In, Out any](fn func(*http.Request, In) (Out, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var in In
-		if err := json.NewDecoder(r.Body).Decode(&in); err != nil && !errors.Is(err, io.EOF) {
+		switch err := json.NewDecoder(r.Body).Decode(&in); {
+		case errors.As(err, new(*http.MaxBytesError)):
+			fail(w, cordis.Errorf(codeTooLarge, "the request is over %d MiB; save a long text in a file, and name that", maxBody>>20))
+			return
+		case err != nil && !errors.Is(err, io.EOF):
 			fail(w, cordis.Errorf(codeBadRequest, "the request's body cannot be read: %w", err))
 			return
 		}
@@ -158,7 +169,9 @@ type failure struct {
 func fail(w http.ResponseWriter, err error) {
 	status, code := http.StatusBadRequest, cordis.Code(err)
 	switch code {
-	case codeNotFound, session.CodeNotFound:
+	case codeTooLarge:
+		status = http.StatusRequestEntityTooLarge
+	case codeNotFound, session.CodeNotFound, headless.CodeNoCommand:
 		status = http.StatusNotFound
 	case session.CodeLocked:
 		status = http.StatusConflict

@@ -9,8 +9,8 @@ import (
 
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/approval"
+	"dsh.local/plugins/headless"
 	"dsh.local/plugins/questions"
-	"dsh.local/plugins/tools"
 	"dsh.local/runtime/cordis"
 )
 
@@ -64,7 +64,7 @@ func (s *server) approve(ctx context.Context, request approval.Request, next cor
 	if outcome, err := next(ctx); err != nil || outcome != approval.Unavailable {
 		return outcome, err
 	}
-	v, ok := s.await(ctx, request.Agent, &ask{Tool: request.ToolName, Arguments: argumentsOf(request), Reason: request.Reason})
+	v, ok := s.await(ctx, request.Agent, &ask{Tool: request.ToolName, Arguments: headless.ArgumentsOf(request), Reason: request.Reason})
 	switch {
 	case !ok:
 		return approval.Cancelled, nil
@@ -72,13 +72,6 @@ func (s *server) approve(ctx context.Context, request approval.Request, next cor
 		return approval.AllowedOnce, nil
 	}
 	return approval.Rejected, nil
-}
-
-func argumentsOf(request approval.Request) string {
-	if request.Agent == nil {
-		return ""
-	}
-	return tools.LoggedArguments(request.Agent.Session(), request.CallID)
 }
 
 func (s *server) question(ctx context.Context, request questions.Request) (questions.Reply, error) {

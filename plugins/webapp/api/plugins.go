@@ -3,8 +3,8 @@ package api
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
-	"dsh.local/plugins/session/archive"
 	"dsh.local/runtime/inspect"
 	"dsh.local/runtime/loader"
 	"dsh.local/runtime/logs"
@@ -15,17 +15,20 @@ func (s *server) listPlugins(r *http.Request) (loader.Report, error) {
 	if err != nil {
 		return loader.Report{}, err
 	}
-	redactor, err := archive.NewRedactor(s.c)
-	if err != nil {
-		return loader.Report{}, err
-	}
 	report := rows.Report(r.Context())
-	for i := range report.Rows {
-		row := &report.Rows[i]
-		row.Children = nil
+	var troubled []string
+	for _, row := range report.Rows {
 		if row.Cause != "" && row.State != loader.Accepted {
-			row.Cause = s.scrubberOf(r.Context(), rows, row.ID, redactor).Replace(redactor.Text(row.Cause))
+			troubled = append(troubled, row.ID)
 		}
+	}
+	scrub := s.secrets.Scrubber(r.Context(), rows, troubled...)
+	for i, row := range report.Rows {
+		report.Rows[i].Cause, report.Rows[i].Children = scrub(row.Cause), nil
+	}
+	report.Problems = slices.Clone(report.Problems)
+	for i, problem := range report.Problems {
+		report.Problems[i].Text = scrub(problem.Text)
 	}
 	return report, nil
 }
@@ -37,15 +40,14 @@ func (s *server) graph(*http.Request) ([]inspect.Service, error) {
 func (s *server) logs(r *http.Request) ([]logs.Record, error) {
 	log, noLog := need(s, logs.Key)
 	rows, noLoader := need(s, loader.Key)
-	redactor, err := archive.NewRedactor(s.c)
-	if err = cmp.Or(noLog, noLoader, err); err != nil {
+	if err := cmp.Or(noLog, noLoader); err != nil {
 		return nil, err
 	}
 	id := r.FormValue("id")
-	records, scrubber := []logs.Record{}, s.scrubberOf(r.Context(), rows, id, redactor)
+	records, scrub := []logs.Record{}, s.secrets.Scrubber(r.Context(), rows, id)
 	for _, record := range log.Recent(id) {
 		if record.Plugin == id {
-			record.Text = scrubber.Replace(redactor.Text(record.Text))
+			record.Text = scrub(record.Text)
 			records = append(records, record)
 		}
 	}

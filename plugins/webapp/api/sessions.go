@@ -7,7 +7,6 @@ import (
 	"errors"
 	"mime"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -47,10 +46,16 @@ func (s *server) listSessions(r *http.Request) ([]summary, error) {
 		return nil, err
 	}
 	listings, err := stored.Select(r.Context(), archive.Query{})
-	found, archived, wanted := []summary{}, s.archived(), strings.ToLower(r.FormValue("q"))
+	found, archived, wanted := []summary{}, map[string]bool{}, strings.ToLower(r.FormValue("q"))
+	for _, id := range s.archived() {
+		archived[id] = true
+	}
 	for _, l := range listings {
-		item := summary{ID: l.ID, Cwd: l.Cwd, UpdatedAt: l.UpdatedAt, Archived: slices.Contains(archived, l.ID), Problem: l.Problem}
-		if l.Origin != "" || item.Archived && wanted == "" || len(found) == limit {
+		if len(found) == limit || r.Context().Err() != nil {
+			break
+		}
+		item := summary{ID: l.ID, Cwd: l.Cwd, UpdatedAt: l.UpdatedAt, Archived: archived[l.ID], Problem: l.Problem}
+		if l.Origin != "" || item.Archived && wanted == "" {
 			continue
 		}
 		if a := s.live(l.ID); a != nil {
@@ -175,8 +180,7 @@ func (s *server) exactRequest(r *http.Request) (exchange, error) {
 	if err != nil || seq < 0 || seq >= len(log.Events) {
 		return exchange{}, cordis.Errorf(codeNotFound, "the session has no event %q", r.PathValue("seq"))
 	}
-	log.Events = log.Events[:seq+1]
-	all, err := replay.Rebuild(log)
+	all, err := replay.Rebuild(session.Stored{Meta: log.Meta, Events: log.Events[:seq+1]})
 	if err != nil || len(all) == 0 {
 		return exchange{}, cmp.Or(err, cordis.Errorf(codeNotFound, "no request was made up to event %d", seq))
 	}

@@ -71,26 +71,6 @@ func (s *server) earlierEvents(r *http.Request) (page, error) {
 	return s.pageOf(r.Context(), log.Events[:before], pageStart(log.Events[:before])), nil
 }
 
-// read returns a session, open or stored, without taking its lock.
-func (s *server) read(ctx context.Context, id string) (session.Stored, error) {
-	if open := s.open(id); open != nil {
-		return session.Stored{Meta: open.Header(), Events: session.EventsSince(open, 0)}, nil
-	}
-	store, err := need(s, session.PersistenceKey)
-	if err != nil {
-		return session.Stored{}, err
-	}
-	return store.ReadFrom(ctx, id, 0)
-}
-
-// open returns a session that is open in this host, or nil.
-func (s *server) open(id string) session.Session {
-	if sessions, ok := session.Key.Lookup(s.c); ok {
-		return sessions.Get(id)
-	}
-	return nil
-}
-
 // follower is one client's place in everything that it follows.
 type follower struct {
 	*server
@@ -102,6 +82,7 @@ type follower struct {
 	held   session.Session // kept after it closes, for its last events
 	log    session.Stored  // only the records, if it was open
 	end    int             // of that log
+	stored *reading        // as last read from its file
 	state  []byte          // as last sent
 }
 
@@ -143,7 +124,7 @@ func (f *follower) catchUp(ctx context.Context, counts map[topic]int) {
 	} else if len(changed) > 0 {
 		f.send("changed", changed)
 	}
-	if f.id == "" {
+	if f.id == "" || !first && len(changed) == 0 && f.held == nil && f.open(f.id) == nil { // it is another session that has grown
 		return
 	}
 	events, err := f.refresh(ctx, first || slices.Contains(changed, topicSessions))
@@ -174,12 +155,15 @@ func (f *follower) refresh(ctx context.Context, stale bool) (events []*session.E
 	held := cmp.Or(open, f.held)
 	if f.held = open; held == nil {
 		if stale {
-			f.log, err = f.read(ctx, f.id)
-			f.end = len(f.log.Events)
+			if f.stored, err = f.read(ctx, f.id); err != nil {
+				return nil, err
+			}
+			f.log, f.end = f.stored.Stored, len(f.stored.Events)
 		}
-		return f.log.Events, err
+		return f.log.Events, nil
 	}
 	from := f.next
+	f.stored = nil
 	if f.end = held.Seq(); f.lost() {
 		from = 0
 	}

@@ -7,6 +7,7 @@ import (
 
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/commands"
+	"dsh.local/plugins/headless"
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/session"
 	"dsh.local/plugins/workspace"
@@ -81,26 +82,14 @@ func (s *server) send(r *http.Request, in input) (commands.Result, error) {
 	if err != nil {
 		return commands.Result{}, err
 	}
-	if name, _, isCommand := commands.Parse(in.Text); isCommand {
-		return s.execute(a, name, in.Text)
+	if result, err := headless.Command(s.c, s.c, a, in.Text); result != nil || err != nil {
+		return *cmp.Or(result, &commands.Result{}), err
 	}
 	deliver := a.Followup
 	if in.Steer {
 		deliver = a.Steer
 	}
 	return commands.Success(""), deliver(s.c, llm.UserText(in.Text))
-}
-
-func (s *server) execute(a agent.Agent, name, line string) (commands.Result, error) {
-	service, err := need(s, commands.Key)
-	if err != nil {
-		return commands.Result{}, err
-	}
-	done, err := service.Execute(s.c, a, line, nil)
-	if done == nil {
-		return commands.Result{}, cmp.Or(err, cordis.Errorf(codeNotFound, "there is no command /%s; type / to see them", name))
-	}
-	return done.Result, err
 }
 
 func (s *server) unqueue(r *http.Request, _ none) error {

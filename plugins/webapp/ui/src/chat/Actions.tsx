@@ -1,5 +1,5 @@
 import { useState } from 'react'
-import { prefix, request } from '../lib/api'
+import { download, request } from '../lib/api'
 import { go } from '../lib/route'
 import type { SessionProps } from '../lib/slots'
 import { useStore } from '../lib/store'
@@ -19,12 +19,14 @@ export function fork(conversation: Conversation, turns = 0) {
 
 export const ForkButton = ({ conversation }: SessionProps) => <IconButton icon="fork" label="Fork" onClick={() => fork(conversation)} />
 
+const save = ({ id, path }: Conversation, format: string) => attempt(() => download(`${path}/export?format=${format}`, `${id}.${format}`))
+
 export const ExportButton = ({ conversation }: SessionProps) => (
   <>
     <IconButton icon="download" label="Export" popoverTarget="export" />
     <div id="export" className="menu" popover="auto" onClick={event => event.currentTarget.hidePopover()}>
-      <a className="item" download href={`${prefix}${conversation.path}/export?format=md`}><Icon name="download" />Markdown</a>
-      <a className="item" download href={`${prefix}${conversation.path}/export?format=jsonl`}><Icon name="download" />Full log, as JSON Lines</a>
+      <button type="button" className="item" onClick={() => save(conversation, 'md')}><Icon name="download" />Markdown</button>
+      <button type="button" className="item" onClick={() => save(conversation, 'jsonl')}><Icon name="download" />Full log, as JSON Lines</button>
     </div>
   </>
 )

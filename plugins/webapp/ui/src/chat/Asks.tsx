@@ -37,9 +37,22 @@ function useMoreBelow() {
   return [ref, more] as const
 }
 
+/** How long a card must have been in view before it takes an answer, so that a click meant for what was there before gives none. */
+const armingMs = 600
+
+function useArmed() {
+  const [armed, setArmed] = useState(false)
+  useEffect(() => {
+    const timer = setTimeout(setArmed, armingMs, true)
+    return () => clearTimeout(timer)
+  }, [])
+  return armed
+}
+
 function Card({ ask, session }: { ask: Ask; session: string }) {
   const { busy, error, run } = useAction()
   const [answers, setAnswers] = useState<Answer[]>(() => ask.questions?.map(({ id }) => ({ id, selected: [], custom: '' })) ?? [])
+  const armed = useArmed()
   const [body, more] = useMoreBelow()
   const settle = (verdict: object) => void run(() => request('POST', url`/asks/${ask.id}`, verdict))
   const [asker = session] = ask.sessions
@@ -48,6 +61,13 @@ function Card({ ask, session }: { ask: Ask; session: string }) {
     <form
       className="ask"
       aria-label={ask.questions ? 'Questions' : 'Approval'}
+      onClickCapture={event => {
+        // A double click may be as slow as the user's system allows.
+        if (event.detail > 1 && event.target instanceof HTMLButtonElement) {
+          event.preventDefault()
+          event.stopPropagation()
+        }
+      }}
       onSubmit={event => {
         event.preventDefault()
         settle({ allow: true, answers })
@@ -58,7 +78,7 @@ function Card({ ask, session }: { ask: Ask; session: string }) {
           <QuestionView key={question.id} question={question} answer={answers[i]!} onChange={answer => setAnswers(answers.with(i, answer))} />
         )) ?? (
           <>
-            <h3>Allow {ask.tool}?</h3>
+            <h3>Allow {spelled(ask.tool ?? '')}?</h3>
             {ask.reason && <p className={ask.reason.includes('\n') ? 'verbatim mono' : 'verbatim'}>{spelled(ask.reason)}</p>}
             {ask.arguments && <div className="tool"><Arguments text={ask.arguments} /></div>}
           </>
@@ -69,8 +89,8 @@ function Card({ ask, session }: { ask: Ask; session: string }) {
         {asker !== session && <a href={href('session', asker)}>Asked by a subagent</a>}
         {more && <span className="badge warn">↓ More below</span>}
         <span className="spacer" />
-        <button type="button" disabled={busy} onClick={() => settle({})}>{ask.questions ? 'Dismiss' : 'Deny'}</button>
-        <button type="submit" className="primary" disabled={busy || !complete}>{ask.questions ? 'Answer' : 'Allow once'}</button>
+        <button type="button" disabled={busy || !armed} onClick={() => settle({})}>{ask.questions ? 'Dismiss' : 'Deny'}</button>
+        <button type="submit" className="primary" disabled={busy || !armed || !complete}>{ask.questions ? 'Answer' : 'Allow once'}</button>
       </footer>
     </form>
   )

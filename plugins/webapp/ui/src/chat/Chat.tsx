@@ -19,7 +19,7 @@ export function Chat({ conversation }: SessionProps) {
     messages.map(message => (
       <div key={message.id} className="waiting">
         <span className="badge">{label}</span>
-        <span className="clip">{textOf(message.content)}</span>
+        <span className="clip">{textOf(message.content).slice(0, 500)}</span>
         <IconButton icon="close" label="Take back" onClick={() => attempt(() => request('DELETE', conversation.path + url`/queue/${message.id}`))} />
       </div>
     ))
@@ -38,7 +38,7 @@ export function Chat({ conversation }: SessionProps) {
             {state.running && <button type="button" onClick={cancel}>Stop</button>}
           </p>
         ) : (
-          <Composer draftKey={conversation.id} state={state} send={conversation.send} choose={command => attempt(() => conversation.send(command))} cancel={cancel} />
+          <Composer draftKey={conversation.id} cwd={state.header?.cwd} state={state} send={conversation.send} choose={command => attempt(() => conversation.send(command))} cancel={cancel} />
         )}
         <Meter state={state} />
       </div>

@@ -1,33 +1,54 @@
 import { useEffect, useRef, useState, type KeyboardEvent } from 'react'
-import { useAction } from '../lib/api'
+import { url, useAction, useResource } from '../lib/api'
 import { Slot, type InputProps } from '../lib/slots'
+import type { Skill } from '../lib/types'
 import { IconButton, Problem } from '../ui/controls'
 
 interface Props extends InputProps {
   draftKey: string
+  cwd?: string
   send(text: string, steer: boolean): Promise<unknown>
   cancel?(): void
 }
 
-/** Text that outlasts a reload, and a visit to another page. */
+const maxOffers = 50
+const maxStored = 500_000 // characters; a browser gives the page a few megabytes in all
+
+const drafts = new Map<string, string>()
+
+/** Text that outlasts a visit to another page and, unless it is huge, a reload. */
 function useDraft(key: string) {
-  const [text, setText] = useState(() => sessionStorage.getItem(`draft ${key}`) ?? '')
+  const [text, setText] = useState(() => drafts.get(key) ?? sessionStorage.getItem(`draft ${key}`) ?? '')
   function save(next: string) {
     setText(next)
-    if (next) sessionStorage.setItem(`draft ${key}`, next)
+    drafts.set(key, next)
+    if (next && next.length <= maxStored) sessionStorage.setItem(`draft ${key}`, next)
     else sessionStorage.removeItem(`draft ${key}`)
   }
   return [text, save] as const
 }
 
-export function Composer({ draftKey, state, choose, send, cancel }: Props) {
+/** Returns the commands, and then the skills, that complete a text such as "/re". */
+function useOffers(text: string, commands: { name: string; description: string }[] = [], cwd = '') {
+  const typing = /^\/\S{0,100}$/.test(text)
+  const skills = useResource<Skill[]>(typing ? url`/skills?cwd=${cwd}` : undefined, 'skills').data ?? []
+  if (!typing) return []
+  const taken = new Set(commands.map(command => command.name))
+  const usable = skills.filter(skill => skill.status === 'active' && skill.invocation?.userInvocable && skill.scope !== 'conversation' && !taken.has(skill.name))
+  return [...commands, ...usable.map(({ name, description }) => ({ name, description: `Skill: ${description}` }))]
+    .filter(({ name }) => name.startsWith(text.slice(1)))
+    .sort((a, b) => Number(`/${b.name}` === text) - Number(`/${a.name}` === text))
+    .slice(0, maxOffers)
+}
+
+export function Composer({ draftKey, cwd, state, choose, send, cancel }: Props) {
   const [text, setText] = useDraft(draftKey)
   const [selected, setSelected] = useState(0)
   const { error, run } = useAction()
   const input = useRef<HTMLTextAreaElement>(null)
   useEffect(() => void (matchMedia('(hover: hover)').matches && input.current?.focus()), [])
 
-  const offers = /^\/\S*$/.test(text) ? (state.commands ?? []).filter(command => command.name.startsWith(text.slice(1))) : []
+  const offers = useOffers(text, state.commands, cwd)
   const offer = offers[selected % offers.length]
 
   function submit(steer = false) {

@@ -1,7 +1,8 @@
 import { memo } from 'react'
 import { href } from '../lib/route'
 import { Boundary, Slot, type SessionProps } from '../lib/slots'
-import { CopyButton, Fold, IconButton } from '../ui/controls'
+import { CopyButton, Fold, IconButton, LongText } from '../ui/controls'
+import { Images } from '../ui/Images'
 import { Markdown } from '../ui/Markdown'
 import { fork } from './Actions'
 import type { Item } from './conversation'
@@ -18,13 +19,13 @@ export const ItemView = memo((props: Props) => (
 function Standard({ item, conversation }: Props) {
   switch (item.kind) {
     case 'user':
-      return <p className="prompt">{item.text}</p>
+      return <p className="prompt"><LongText text={item.text} /><Images of={item.images} /></p>
     case 'text':
       return <Markdown text={item.text} />
     case 'reasoning':
       return <Fold className="aside" open={item.live} summary={item.live ? 'Thinking…' : 'Reasoning'}><Markdown text={item.text} /></Fold>
     case 'aside':
-      return <Fold className="aside" summary={<span className="clip">Context from {item.from}</span>}><p className="verbatim">{item.text}</p></Fold>
+      return <Fold className="aside" summary={<span className="clip">Context from {item.from}</span>}><p className="verbatim"><LongText text={item.text} /></p></Fold>
     case 'tool':
       return <ToolCard call={item} cwd={conversation.state.get()?.header?.cwd} />
     case 'command':

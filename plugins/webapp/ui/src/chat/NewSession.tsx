@@ -49,7 +49,7 @@ export function NewSession({ cwd }: { cwd?: string }) {
           <Select aria-label="Workspace" value={path} options={options} onChange={next => go('new', next)} />
         </label>
         <Asks />
-        {state && <Composer draftKey="new" state={state} choose={choose} send={send} />}
+        {state && <Composer draftKey="new" cwd={path} state={state} choose={choose} send={send} />}
         {keyless && <p className="note warn">{keyless.displayName} has no API key yet. <a href={href('settings')}>Add one in Settings</a>.</p>}
       </div>
     </Page>

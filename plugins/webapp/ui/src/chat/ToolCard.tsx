@@ -2,6 +2,7 @@ import { gist, isObject, parseArguments, show, spelled } from '../lib/format'
 import { Slot } from '../lib/slots'
 import { Fold } from '../ui/controls'
 import { DiffView } from '../ui/DiffView'
+import { Images } from '../ui/Images'
 import type { ToolItem } from './conversation'
 
 type Props = { call: ToolItem }
@@ -19,8 +20,9 @@ export function ToolCard({ call, cwd }: Props & { cwd?: string }) {
     </>
   )
   return (
-    <Fold className="tool" summary={summary} open={Boolean(result?.failed || result?.diffs) || call.name === 'todo_write'}>
+    <Fold className="tool" summary={summary} open={Boolean(result?.failed || result?.diffs || result?.images?.length) || call.name === 'todo_write'}>
       {result?.failed ? <PlainView call={call} /> : <Slot name="tool.call.toolview" id={call.name} props={{ call }}><PlainView call={call} /></Slot>}
+      <Images of={result?.images} />
     </Fold>
   )
 }

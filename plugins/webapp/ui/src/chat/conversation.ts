@@ -1,20 +1,20 @@
 import { request, url } from '../lib/api'
-import { duration, senderOf, textOf } from '../lib/format'
+import { duration, imagesOf, senderOf, textOf } from '../lib/format'
 import { Store } from '../lib/store'
-import type { Diff, Page, SessionEvent, SessionState } from '../lib/types'
+import type { Attachment, Diff, Page, SessionEvent, SessionState } from '../lib/types'
 
 export interface ToolItem {
   kind: 'tool'
   key: string
   name: string
   arguments: string
-  result?: { text: string; failed: boolean; diffs?: Diff[]; by?: string }
+  result?: { text: string; failed: boolean; diffs?: Diff[]; images?: Attachment[]; by?: string }
 }
 
 /** One thing in the chat. An item never changes; it is replaced, so that React can skip the rest. */
 export type Item =
   | ToolItem
-  | { kind: 'user' | 'text' | 'reasoning'; key: string; text: string; live?: boolean }
+  | { kind: 'user' | 'text' | 'reasoning'; key: string; text: string; live?: boolean; images?: Attachment[] }
   | { kind: 'aside'; key: string; from: string; text: string }
   | { kind: 'command'; key: string; line: string; result?: { text?: string; failed: boolean } }
   | { kind: 'notice'; key: string; text: string; failed?: boolean; needsKey?: boolean }
@@ -41,7 +41,7 @@ class Transcript {
         return
       case 'user/message': {
         const [from, text] = [senderOf(event.data), textOf(event.data.content)]
-        return this.items.push(from === 'user' ? { kind: 'user', key, text } : { kind: 'aside', key, from, text })
+        return this.items.push(from === 'user' ? { kind: 'user', key, text, images: imagesOf(event.data.content) } : { kind: 'aside', key, from, text })
       }
       case 'assistant/chunk':
         return this.#stream(event.data.chunk)
@@ -56,7 +56,7 @@ class Transcript {
       case 'tool/result': {
         const { message, meta, by } = event.data
         return message.content.forEach(({ toolCallId = '', content, isError = false }) =>
-          this.#finish(toolCallId, { text: textOf(content), failed: isError, diffs: meta?.diffs, by }))
+          this.#finish(toolCallId, { text: textOf(content), failed: isError, diffs: meta?.diffs, images: imagesOf(content), by }))
       }
       case 'command/run':
         return this.#begin(event.data.commandId, { kind: 'command', key, line: `/${event.data.name}${event.data.args ?? ''}` })

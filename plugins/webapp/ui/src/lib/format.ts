@@ -26,6 +26,8 @@ export function textOf(content: Block[] = []): string {
   return content.map(block => (block.type === 'image' ? '[image]' : block.type === 'text' ? block.text : textOf(block.content))).join('')
 }
 
+export const imagesOf = (content: Block[] = []) => content.flatMap(block => (block.type === 'image' && block.attachment) || [])
+
 /** Names who put a message before the model. */
 export function senderOf({ source }: Message) {
   if (source.kind?.startsWith('subagent-')) return 'a subagent'

@@ -1,9 +1,17 @@
 // What the HTTP API sends. See docs/http-api.md.
 
+export interface Attachment {
+  attachmentId: string
+  name?: string
+  width: number
+  height: number
+}
+
 export interface Block {
   type: string
   text?: string
   content?: Block[]
+  attachment?: Attachment
   toolCallId?: string
   isError?: boolean
   name?: string
@@ -193,6 +201,7 @@ export interface Skill {
   scope?: string
   cwd?: string
   sessions?: string[]
+  invocation?: { userInvocable: boolean }
   status?: string
   cause?: string
 }

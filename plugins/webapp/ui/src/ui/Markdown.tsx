@@ -2,6 +2,7 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked'
 import { createElement, Fragment, memo, type ReactNode } from 'react'
 import { CopyButton } from './controls'
+import { highlight } from './highlight'
 
 const entities: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: '\u00a0' }
 const unescape = (text: string) => text.replace(/&(amp|lt|gt|quot|apos|nbsp);/g, (_, name: string) => entities[name]!)
@@ -71,7 +72,7 @@ function Table({ table }: { table: Tokens.Table }) {
 const Code = ({ language, text }: { language?: string; text: string }) => (
   <figure className="code">
     <figcaption>{language || 'text'}<CopyButton text={text} /></figcaption>
-    <pre>{text}</pre>
+    <pre>{highlight(text, language)}</pre>
   </figure>
 )
 

@@ -1,5 +1,5 @@
 import { useState, type ComponentProps, type ReactNode } from 'react'
-import { toggled } from '../lib/format'
+import { count, toggled } from '../lib/format'
 import { Icon, type IconName } from './Icon'
 import { attempt } from './Toasts'
 
@@ -75,6 +75,15 @@ export const Tabs = ({ ids, current, hrefOf }: { ids: string[]; current: string;
   </nav>
 )
 
+const longest = 20_000 // characters
+
+/** Text of which only the start is drawn until the rest is asked for, since megabytes would freeze the page. */
+export function LongText({ text }: { text: string }) {
+  const [whole, setWhole] = useState(false)
+  if (whole || text.length <= longest) return text
+  return <>{text.slice(0, longest)}… <button type="button" onClick={() => setWhole(true)}>Show all {count(text.length)} characters</button></>
+}
+
 /** A disclosure whose content costs nothing until it is open. */
 export function Fold({ summary, open: suggested = false, className = '', children }: { summary: ReactNode; open?: boolean; className?: string; children: ReactNode }) {
   const [chosen, setChosen] = useState<boolean>()
@@ -90,11 +99,11 @@ export function Fold({ summary, open: suggested = false, className = '', childre
   )
 }
 
-/** A button that asks for a second press. */
+/** A button that asks for a second press, which a double click is not. */
 export function DangerButton({ label, onConfirm, disabled }: { label: string; onConfirm(): void; disabled?: boolean }) {
   const [armed, setArmed] = useState(false)
   return (
-    <button type="button" className="danger" disabled={disabled} onBlur={() => setArmed(false)} onClick={() => (armed ? onConfirm() : setArmed(true))}>
+    <button type="button" className="danger" disabled={disabled} onBlur={() => setArmed(false)} onClick={event => event.detail < 2 && (armed ? onConfirm() : setArmed(true))}>
       {armed ? `Really ${label.toLowerCase()}?` : label}
     </button>
   )

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dsh.local/plugins/webapp/secrets"
+	"dsh.local/plugins/settings/secrets"
 )
 
 // parse reads JSON in which a star is a mask.
@@ -51,4 +51,14 @@ func TestASecretDoesNotMoveToAnotherItem(t *testing.T) {
 	old := `{"servers": [{"url": "a", "key": "1"}, {"url": "b", "key": "2"}]}`
 	_, err := secrets.Restore(parse(t, `{"servers": [{"url": "b", "key": "*"}]}`), parse(t, old))
 	assert.ErrorContains(t, err, "servers: key: a hidden value has moved")
+}
+
+func TestASecretDoesNotStayBehindWhenItsItemMoves(t *testing.T) {
+	const old = `[{"host": "a", "key": "of a"}, {"host": "b", "key": "of b"}]`
+	_, err := secrets.Restore(parse(t, `[{"host": "b", "key": "*"}, {"host": "a", "key": "*"}]`), parse(t, old))
+	require.ErrorContains(t, err, "type it again")
+
+	restored, err := secrets.Restore(parse(t, `[{"host": "a", "key": "*"}, {"host": "c", "key": "*"}]`), parse(t, old))
+	require.NoError(t, err)
+	assert.Equal(t, parse(t, strings.Replace(old, `"b"`, `"c"`, 1)), restored)
 }

@@ -1,12 +1,16 @@
-// Package secrets hides the secrets in a plugin's config before it is shown, and
-// puts them back when the edited config returns. Values and JSON Schemas are
-// decoded JSON.
+// Package secrets hides the secrets in a plugin's config before it is shown, keeps
+// them out of what is said about the plugin, and puts them back when the edited
+// config returns. Values and JSON Schemas are decoded JSON.
 package secrets
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"sync"
+
+	"dsh.local/runtime/home"
 )
 
 // Mask stands for a value that is hidden.
@@ -16,10 +20,8 @@ var telling = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(key|token|secret|passw(or)?d|passphrase|credential|authorization|cookie|webhook(_?url)?|^headers|^env)s?$`)
 })
 
-var withPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s@:]*:[^/\s@]+@`) })
-
 // Filter hides a value that its schema marks writeOnly, and any text that is Known,
-// is an address with a password, or is under a key with a telling name, such as apiKey.
+// is an address with a secret, or is under a key with a telling name, such as apiKey.
 type Filter struct {
 	Known func(text string) bool
 	All   bool // the schema cannot be had, so any text may be a secret
@@ -62,8 +64,8 @@ func (f *Filter) hide(value any, schemas []map[string]any, suspect bool) any {
 		}
 		return out
 	case string:
-		if value != "" && (suspect || f.Known(value) || withPassword().MatchString(value)) {
-			f.Hidden = append(f.Hidden, value)
+		if inURL := home.SecretsInURL(value); value != "" && (suspect || inURL != nil || f.Known(value)) {
+			f.Hidden = append(append(f.Hidden, value), inURL...)
 			return Mask
 		} else if value != "" && f.All {
 			return Mask
@@ -120,8 +122,8 @@ func Restore(edited, old any) (_ any, err error) {
 		}
 	case []any:
 		before, _ := old.([]any)
-		if len(before) != len(edited) {
-			before = make([]any, len(edited)) // places have shifted, and a secret must not go to another item
+		if shifted(edited, before) {
+			before = make([]any, len(edited)) // a secret must not go to another item
 		}
 		for i := range edited {
 			if edited[i], err = Restore(edited[i], before[i]); err != nil {
@@ -136,4 +138,30 @@ func Restore(edited, old any) (_ any, err error) {
 		}
 	}
 	return edited, nil
+}
+
+// shifted reports whether an item of a list may have left its place.
+func shifted(edited, old []any) bool {
+	if len(edited) != len(old) {
+		return true
+	}
+	for i, item := range edited {
+		if !stands(item, old[i]) && slices.ContainsFunc(old, func(other any) bool { return stands(item, other) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// stands reports whether shown is value, but for its masks.
+func stands(shown, value any) bool {
+	switch shown := shown.(type) {
+	case map[string]any:
+		members, ok := value.(map[string]any)
+		return ok && maps.EqualFunc(shown, members, stands)
+	case []any:
+		items, ok := value.([]any)
+		return ok && slices.EqualFunc(shown, items, stands)
+	}
+	return shown == Mask || shown == value
 }
