@@ -18,9 +18,10 @@ import (
 // change is one operation on a profile, from taking its lock to letting it go.
 type change struct {
 	*state
-	in      *Installer
-	stage   *stage
-	fetcher *fetch.Fetcher
+	in       *Installer
+	stage    *stage
+	fetcher  *fetch.Fetcher
+	composed *patch.Tree // see compose
 
 	// What commit is to do.
 	added   []*prepared
@@ -50,6 +51,7 @@ func (in *Installer) change(ctx context.Context, plan func(*change) error) ([]Pl
 	if err := c.commit(); err != nil {
 		return nil, err
 	}
+	c.composed, c.ownRows = nil, nil // the files have changed
 	var plugins []Plugin
 	for _, p := range c.added {
 		plugins = append(plugins, c.inspect(ctx, p))

@@ -56,25 +56,22 @@ func (c *change) remove(name string) {
 // compose returns the rows that the profile has on disk, or none if it does not
 // boot. The shared one, and one yet to be made, get every shipped bundle.
 func (c *change) compose() *patch.Tree {
+	if c.composed != nil {
+		return c.composed
+	}
 	stack := profile.Stack{Profile: c.Profile, Shipped: c.in.Host.Shipped}
 	if c.Name == "" || c.manifest == nil {
 		stack.Bundles = []string{profile.BaseBundle, profile.HeadlessBundle, profile.WebBundle}
 	}
-	composition, err := stack.Compose()
-	if err != nil {
-		return &patch.Tree{}
+	c.composed = &patch.Tree{}
+	if composition, err := stack.Compose(); err == nil {
+		c.composed = composition.Tree
 	}
-	return composition.Tree
+	return c.composed
 }
 
 // rows returns those of compose by id.
-func (c *change) rows() map[string]*patch.Row {
-	rows := map[string]*patch.Row{}
-	for _, row := range c.compose().Rows {
-		rows[row.ID] = row
-	}
-	return rows
-}
+func (c *change) rows() map[string]*patch.Row { return byID(c.compose().Rows) }
 
 // mustExist refuses a profile that is neither there nor made on first use.
 func (c *change) mustExist() (err error) {

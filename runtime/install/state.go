@@ -21,6 +21,8 @@ type state struct {
 	manifest *profile.Manifest // nil if the profile does not exist
 	lock     *lockFile
 	lockErr  error // not every operation needs the lock file
+
+	ownRows map[string]*patch.Row // of dsh's own layer, once it has been read
 }
 
 func readState(p *profile.Profile) (*state, error) {
@@ -43,22 +45,27 @@ func (s *state) names() (names []string) {
 	return append(names, s.lock.rows()...)
 }
 
-func (s *state) dependencies() []profile.Dependency {
+func (s *state) listed() []profile.Dependency {
 	if s.manifest == nil {
 		return nil
 	}
-	return slices.DeleteFunc(s.manifest.Dependencies(), func(d profile.Dependency) bool { return !spec.ValidName(d.Name) })
+	return s.manifest.Dependencies()
+}
+
+// dependencies leaves out the names that could be no folder's.
+func (s *state) dependencies() []profile.Dependency {
+	return slices.DeleteFunc(s.listed(), func(d profile.Dependency) bool { return !spec.ValidName(d.Name) })
 }
 
 // specOf returns the spec that a plugin is installed by, if it is installed.
 func (s *state) specOf(name string) (text string, ok bool) {
-	for _, d := range s.dependencies() {
-		if d.Name == name {
-			return d.Spec, true
-		}
-	}
 	if s.lock.isRow(name) {
 		return s.lock.Plugins[name].Spec, true
+	}
+	for _, d := range s.listed() {
+		if d.Name == name {
+			return d.Spec, spec.ValidName(name)
+		}
 	}
 	return "", false
 }
@@ -100,13 +107,19 @@ func rowsOf(layer patch.Layer) []*patch.Row {
 
 // ownRow returns the row with this id in dsh's own layer, or nil.
 func (s *state) ownRow(id string) *patch.Row {
-	layer, _ := readLayer(s.NativeLayer()) // a broken one is reported by whatever edits or boots it
-	for _, row := range rowsOf(layer) {
-		if row.ID == id {
-			return row
-		}
+	if s.ownRows == nil {
+		layer, _ := readLayer(s.NativeLayer()) // a broken one is reported by whatever edits or boots it
+		s.ownRows = byID(rowsOf(layer))
 	}
-	return nil
+	return s.ownRows[id]
+}
+
+func byID(rows []*patch.Row) map[string]*patch.Row {
+	found := map[string]*patch.Row{}
+	for _, row := range rows {
+		found[row.ID] = row
+	}
+	return found
 }
 
 // describe returns an installed plugin, and its rows.

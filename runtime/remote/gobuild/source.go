@@ -38,6 +38,9 @@ func (s *Source) Prepare(ctx context.Context, request loader.Request) (*loader.C
 		path = filepath.Join(request.Dir, path)
 	}
 	built, err := s.executable(ctx, prefix+":", path)
+	if err != nil && strings.Contains(err.Error(), "\n") { // a row's failure has one line in the log
+		err = errors.New(strings.NewReplacer("\n\t", " ", "\n", "; ").Replace(err.Error()))
+	}
 
 	options := s.Process
 	options.Name, options.Executable = request.ID, built.Path

@@ -4,6 +4,8 @@ package supervisor_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -139,4 +141,28 @@ func TestALongTempFolderIsNoObstacle(t *testing.T) {
 	require.NoError(t, os.Mkdir(long, 0o700))
 	t.Setenv("TMPDIR", long)
 	pidOf(t, startIn(t, long))
+}
+
+// BenchmarkChildren starts so many processes, asks each one thing, and ends them.
+func BenchmarkChildren(b *testing.B) {
+	self, err := os.Executable()
+	require.NoError(b, err)
+	for _, count := range []int{5, 50} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			for b.Loop() {
+				var roots []*cordis.Context
+				for range count {
+					root := cordis.New(nil)
+					plugin, _, err := supervisor.Load(b.Context(), root, supervisor.Options{Name: "child", Executable: self})
+					require.NoError(b, err)
+					require.NoError(b, root.Mount(plugin, nil).Wait(b.Context()))
+					roots = append(roots, root)
+				}
+				for _, root := range roots {
+					_, err := ask(root, "")
+					require.NoError(b, errors.Join(err, root.Close(b.Context())))
+				}
+			}
+		})
+	}
 }
