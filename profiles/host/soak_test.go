@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -84,7 +85,7 @@ func TestSoak(t *testing.T) {
 	server.Close()
 	s.checkChildrenEnded()
 
-	assert.NotRegexp(t, `panic|runtime error|DATA RACE|had not answered`, log.String())
+	assert.Empty(t, regexp.MustCompile(`.*(panic|runtime error|DATA RACE|had not answered)(.*\n){1,30}`).FindString(log.String()))
 	goleak.VerifyNone(t, goroutines, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock")) // it stops by itself, but late
 	assert.Subset(t, before, descriptors())
 	s.checkLogs(launch)

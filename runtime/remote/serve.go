@@ -10,6 +10,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -90,5 +91,6 @@ func (l *link) setup(ctx context.Context, host protocol.Host, config json.RawMes
 	if config != nil && string(config) != "null" {
 		raw = config
 	}
-	return l.plugin.Apply(l.root, raw)
+	err := cordis.Protect(func() error { return l.plugin.Apply(l.root, raw) })
+	return cmp.Or(ctx.Err(), err) // what fails once the tree is closing is not the plugin's fault
 }

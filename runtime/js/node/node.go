@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"dsh.local/runtime/js/engine"
-	"dsh.local/runtime/js/node/absent"
 	"dsh.local/runtime/js/node/buffer"
 	"dsh.local/runtime/js/node/childprocess"
 	"dsh.local/runtime/js/node/crypto"
@@ -46,7 +45,6 @@ func areas(options Options) []interop.Area {
 	route := network.NewRoute(options.Env)
 	return []interop.Area{
 		interop.Shared(),
-		absent.Area(),
 		intl.Area(),
 		module.Area(options, Builtins),
 		language.Area(),

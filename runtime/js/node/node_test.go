@@ -193,3 +193,9 @@ func TestIntlSaysWhoseDataItUses(t *testing.T) {
 		print(Intl.Collator.supportedLocalesOf(["xx", "fr-CA"]), new Intl.PluralRules("xx").resolvedOptions().locale);
 		print(new Date(86400e3).toLocaleDateString("en-AU", { timeZone: "UTC" }));`))
 }
+
+func TestOnlyATimerThatCanBeClearedCountsAsLeftOpen(t *testing.T) {
+	h := nodetest.New(t, nodetest.Options(t))
+	run(t, h, `AbortSignal.timeout(60_000); setTimeout(() => {}, 60_000)`)
+	assert.Equal(t, []string{"a timer"}, h.Realm.Opened())
+}

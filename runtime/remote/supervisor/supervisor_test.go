@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,12 +24,18 @@ import (
 )
 
 var (
+	began = cordis.NewEmit[string]("began")
 	told  = cordis.NewEmit[string]("told")
 	asked = cordis.NewWaterfall[string, int]("asked")
 )
 
 // child answers with its process id, unless it is asked to hang.
-var child = cordis.Define("child", func(c *cordis.Context, _ cordis.NoConfig) error {
+var child = cordis.Define("child", func(c *cordis.Context, config struct{ Slow bool }) error {
+	if config.Slow {
+		began.Emit(c, c, "")
+		<-c.Done()
+		panic("its services are gone")
+	}
 	told.On(c, func(context.Context, string) { select {} })
 	asked.On(c, func(ctx context.Context, what string, next cordis.Next[int]) (int, error) {
 		if what == "hang" {
@@ -99,15 +106,15 @@ func TestAStoppedProcessFailsItsCallsAndIsRestarted(t *testing.T) {
 
 func TestACallMayTakeLongButDoesNotOutliveTheHost(t *testing.T) {
 	root := start(t)
-	pid, began, ended := pidOf(t, root), make(chan struct{}), make(chan error, 1)
+	pid, asking, ended := pidOf(t, root), make(chan struct{}), make(chan error, 1)
 	go func() {
 		_, err := asked.Run(context.Background(), root, "hang", func(context.Context) (int, error) {
-			close(began)
+			close(asking)
 			return 0, nil
 		})
 		ended <- err
 	}()
-	<-began
+	<-asking
 	assert.Never(t, func() bool { return len(ended) > 0 }, 3*time.Second, 50*time.Millisecond)
 	require.NoError(t, root.Close(t.Context()))
 	require.Error(t, <-ended)
@@ -141,6 +148,22 @@ func TestALongTempFolderIsNoObstacle(t *testing.T) {
 	require.NoError(t, os.Mkdir(long, 0o700))
 	t.Setenv("TMPDIR", long)
 	pidOf(t, startIn(t, long))
+}
+
+func TestASetupThatIsCancelledDoesNotBlameThePlugin(t *testing.T) {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	var log strings.Builder
+	root, setUp := cordis.New(slog.New(slog.NewTextHandler(&log, nil))), make(chan struct{})
+	began.On(root, func(context.Context, string) { close(setUp) })
+	plugin, release, err := supervisor.Load(t.Context(), root, supervisor.Options{Name: "child", Executable: self})
+	require.NoError(t, err)
+	defer release()
+	fiber := root.Mount(plugin, map[string]any{"Slow": true})
+	<-setUp
+	require.NoError(t, fiber.Dispose(t.Context()))
+	require.NoError(t, root.Close(t.Context()))
+	assert.NotContains(t, log.String(), "panic")
 }
 
 // BenchmarkChildren starts so many processes, asks each one thing, and ends them.

@@ -56,7 +56,8 @@ class AbortSignal extends EventTarget {
   static timeout(delay) {
     errors().checkInteger("delay", delay, 0, 2 ** 32 - 1);
     const signal = new AbortSignal(permit);
-    require("node:timers").setTimeout(() => abort(signal, new DOMException("The operation was aborted due to timeout", "TimeoutError")), delay);
+    const expire = () => abort(signal, new DOMException("The operation was aborted due to timeout", "TimeoutError"));
+    require("internal/alarm")(expire, true)(Math.max(delay, 1));
     return signal;
   }
 

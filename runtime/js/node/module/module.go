@@ -42,6 +42,12 @@ func Area(options interop.Options, builtins func() []string) interop.Area {
 		"node:vm":                  {Source: vmJS, Native: compiler},
 		"node:constants":           {Source: constantsJS},
 		"node:diagnostics_channel": {Source: channelJS},
+
+		"node:cluster":   absent("cluster", "fork setupPrimary", "{ isPrimary: true, isMaster: true, isWorker: false }"),
+		"node:dgram":     absent("dgram", "createSocket Socket", "{}"),
+		"node:http2":     absent("http2", "connect createServer createSecureServer Http2ServerRequest Http2ServerResponse", "{ constants: {} }"),
+		"node:inspector": absent("inspector", "open close Session waitForDebugger", "{ url: () => undefined }"),
+		"node:v8":        absent("v8", "serialize deserialize getHeapStatistics setFlagsFromString writeHeapSnapshot", "{}"),
 	}}
 }
 

@@ -37,7 +37,8 @@ func newLoop() *loop {
 
 // schedule runs fn after delay, or as an immediate if that is zero, unless it is
 // cancelled or the task's realm ends first. It and cancel are called in a turn.
-func (l *loop) schedule(task *engine.Task, delay time.Duration, fn func()) (cancel func()) {
+// label is for [engine.Realm.Open].
+func (l *loop) schedule(task *engine.Task, label string, delay time.Duration, fn func()) (cancel func()) {
 	t := &timer{task: task, due: time.Now().Add(delay), index: -1}
 	var release func()
 	cancelled := false // it may have left the heap already, and be waiting for its turn
@@ -48,7 +49,7 @@ func (l *loop) schedule(task *engine.Task, delay time.Duration, fn func()) (canc
 		}
 	}
 	l.add(t, delay == 0)
-	release = task.Realm().Open("a timer", func() { l.remove(t) })
+	release = task.Realm().Open(label, func() { l.remove(t) })
 	return func() {
 		cancelled = true
 		release()

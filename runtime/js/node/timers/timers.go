@@ -25,8 +25,9 @@ var (
 func Area() interop.Area {
 	return interop.Area{
 		Modules: map[string]engine.Module{
-			"node:timers":          {Source: timersJS, Native: native},
+			"node:timers":          {Source: timersJS},
 			"node:timers/promises": {Source: promisesJS},
+			"internal/alarm":       {Native: native},
 			"node:async_hooks":     {Source: asyncHooksJS, Native: locals},
 		},
 		Globals: map[string][]string{
@@ -35,18 +36,22 @@ func Area() interop.Area {
 	}
 }
 
-// native is alarm(fn), which returns set(ms). That schedules fn, in place of any
-// earlier setting: as an immediate if ms is zero, and not at all if it is negative.
+// native is alarm(fn, uncancellable), which returns set(ms). That schedules fn, in
+// place of any earlier setting: as an immediate if ms is zero, and not at all if it
+// is negative.
 func native(e *engine.Engine) goja.Value {
 	loop := newLoop()
 	return e.Func(func(call goja.FunctionCall) goja.Value {
-		fn, task := call.Argument(0), e.Task()
+		fn, task, label := call.Argument(0), e.Task(), "a timer"
+		if call.Argument(1).ToBoolean() {
+			label = "" // so it is not the plugin's fault if it is left behind
+		}
 		run := func() { e.Invoke(fn, goja.Undefined()) }
 		cancel := func() {}
 		return e.Func(func(call goja.FunctionCall) goja.Value {
 			cancel()
 			if ms := call.Argument(0).ToInteger(); ms >= 0 {
-				cancel = loop.schedule(task, time.Duration(ms)*time.Millisecond, run)
+				cancel = loop.schedule(task, label, time.Duration(ms)*time.Millisecond, run)
 			}
 			return goja.Undefined()
 		})

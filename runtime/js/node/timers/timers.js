@@ -1,4 +1,4 @@
-const alarm = native;
+const alarm = require("internal/alarm");
 const NOW = 0;
 const NEVER = -1;
 const LONGEST = 2 ** 31 - 1;
