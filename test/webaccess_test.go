@@ -37,6 +37,7 @@ func TestWebSearchProviders(t *testing.T) {
 		}
 		body, _ := io.ReadAll(r.Body)
 		assert.Equal(t, apiKey, r.Header.Get("X-Api-Key"))
+		assert.Equal(t, "Bearer "+apiKey, r.Header.Get("Authorization"))
 		assert.Equal(t, "web_search_20250305", gjson.GetBytes(body, "tools.0.type").Str)
 		fmt.Fprint(w, `{"content":[{"type":"web_search_tool_result","content":[{"type":"web_search_result","url":"https://example.com/d","title":"Tea"}]},
 			{"type":"text","citations":[{"url":"https://example.com/d","cited_text":"quoted"}]}]}`)

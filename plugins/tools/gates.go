@@ -80,11 +80,11 @@ func (r *run) approve(ctx context.Context, decision Decision) Decision {
 	if decision.Kind != KindAsk {
 		return decision
 	}
-	outcome := approval.Unavailable
+	outcome, asks := approval.Unavailable, true
 	if service, ok := approval.Key.Lookup(r.from); ok && r.call.Agent != nil {
 		request := approval.Request{Agent: r.call.Agent, ToolName: r.call.Name, CallID: r.call.CallID, Reason: decision.Reason}
 		if answer, err := service.Request(ctx, request); err == nil {
-			outcome = answer
+			outcome, asks = answer, service.Policy(r.call.Agent) == approval.Ask
 		}
 	}
 
@@ -93,7 +93,9 @@ func (r *run) approve(ctx context.Context, decision Decision) Decision {
 	case approval.AllowedOnce:
 		return Allow()
 	case approval.Rejected:
-		reason = fmt.Sprintf("the user rejected tool %q", r.call.Name)
+		if reason = fmt.Sprintf("the user rejected tool %q", r.call.Name); !asks {
+			reason = fmt.Sprintf("tool %q requires approval, and this session is set never to ask; the user can change that with /permission", r.call.Name)
+		}
 	case approval.Cancelled:
 		reason = fmt.Sprintf("approval for tool %q was cancelled", r.call.Name)
 	default:

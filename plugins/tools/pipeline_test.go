@@ -199,3 +199,11 @@ func TestAToolThatYieldsComesBack(t *testing.T) {
 	require.NoError(t, effect.Dispose(t.Context()))
 	assert.Same(t, builtin, h.Tools.Get("memory", nil))
 }
+
+func TestARefusalByPolicyIsNotPutDownToTheUser(t *testing.T) {
+	h := withEcho(t)
+	tools.PreExecute.On(h.Root, func(context.Context, *tools.Call, tools.Next) (tools.Decision, error) { return tools.Ask(""), nil })
+	approvals, _ := approval.Key.Lookup(h.Root)
+	require.NoError(t, approvals.SetPolicy(t.Context(), h.Agent(), approval.Never))
+	assert.Contains(t, shown(h.Call("echo", nil)), "this session is set never to ask")
+}

@@ -85,7 +85,8 @@ func (d deepSeek) search(ctx context.Context, request webaccess.SearchRequest, _
 	address, key, err := d.reach(ctx, config)
 	var answer struct{ Content []answerBlock }
 	if err == nil {
-		err = d.client.JSON(ctx, address, http.Header{"X-Api-Key": {key}, "Anthropic-Version": {config.APIVersion}}, object{
+		header := http.Header{"X-Api-Key": {key}, "Authorization": {"Bearer " + key}, "Anthropic-Version": {config.APIVersion}} // gateways want either
+		err = d.client.JSON(ctx, address, header, object{
 			"model": config.Model, "max_tokens": config.MaxTokens,
 			"messages": []object{{"role": "user", "content": []object{{"type": "text", "text": "Search the web for this: " + request.Query}}}},
 			"tools":    []object{{"type": "web_search_20250305", "name": "web_search", "max_uses": config.MaxUses}},
