@@ -260,3 +260,30 @@ func TestARegionMayNotPartACallFromItsResult(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, nodes[1:3], result.ShadowedSeqs)
 }
+
+func TestAfterASwitchTheNewModelsWindowCountsAndTheOldModelIsLeftAlone(t *testing.T) {
+	const window = 4000
+	h := newHost(t, window, nil, func(r scripted.Request) scripted.Reply {
+		if summarizing(r) {
+			return scripted.Say("brief")
+		}
+		return scripted.Say(strings.Repeat("word ", 800))
+	})
+	for _, compact := range []func(){func() { h.Run("go on") }, func() { command(t, h, "/compact") }} {
+		h.Agent().SelectModel(agent.Selection{Provider: scripted.Provider, Model: "large"})
+		for range 10 {
+			h.Run("more")
+		}
+		before := len(h.Model.Requests())
+		h.Agent().SelectModel(agent.Selection{Provider: "small", Model: "m"})
+		compact()
+
+		after := h.Model.Requests()[before:]
+		require.NotEmpty(t, after)
+		assert.True(t, summarizing(after[0]))
+		for _, r := range after {
+			assert.Equal(t, "small", r.Provider)
+			assert.Less(t, len(r.Text())/4, window)
+		}
+	}
+}

@@ -43,21 +43,31 @@ type job struct {
 	Policy
 	agent   agent.Agent
 	trigger string
-	header  session.RequestHeader // of the last request
+	header  session.RequestHeader // of the last request, with the model of the next
 	window  int                   // zero if unknown
+	moved   bool                  // the next request goes to another model than the last
 }
 
-func (e *engine) newJob(ctx cordis.Inline, a agent.Agent, trigger string) job {
-	j := job{agent: a, trigger: trigger}
-	if header := a.Session().RequestHeader(ctx); header != nil {
-		j.header = *header
-	} else {
-		j.header.Config = llm.CallConfig{Provider: a.Options().Provider, Model: a.Options().Model}
+// newJob goes by the model that the agent has now. One that the user has left
+// may be out of reach, or no longer meant to see the conversation.
+func (e *engine) newJob(ctx context.Context, a agent.Agent, trigger string) job {
+	j, next := job{agent: a, trigger: trigger}, a.Options()
+	last := a.Session().RequestHeader(ctx)
+	if last != nil {
+		j.header = *last
 	}
-	if model := a.Session().RequestContext(ctx); model != nil {
+	if j.header.Config.Provider != next.Provider || j.header.Config.Model != next.Model {
+		j.moved = last != nil
+		j.header.Config = llm.CallConfig{Provider: next.Provider, Model: next.Model, ReasoningEffort: next.ReasoningEffort}
+	}
+	if j.moved {
+		model, _ := e.models.ResolveModelInfo(ctx, next.Provider, next.Model) // the request will say what is wrong
+		j.header.Config.MaxTokens = cmp.Or(next.MaxTokens, model.DefaultMaxTokens)
+		j.window = cmp.Or(model.Context, &llm.ModelContext{}).ContextWindow
+	} else if model := a.Session().RequestContext(ctx); model != nil {
 		j.window = model.ContextWindow
 	}
-	j.Policy = e.config.policyFor(j.header.Config.Provider, j.header.Config.Model)
+	j.Policy = e.config.policyFor(next.Provider, next.Model)
 	return j
 }
 

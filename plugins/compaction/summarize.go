@@ -46,7 +46,15 @@ func (e *engine) summarize(ctx context.Context, j job, region history) (Record, 
 		request.CallConfig = llm.CallConfig{Provider: j.SummarizationProvider, Model: j.SummarizationModel, MaxTokens: j.MaxTokens}
 	}
 
-	record, err := e.ask(ctx, request, *j.CompactionRetries)
+	var (
+		record Record
+		err    error
+	)
+	if j.moved && j.SummarizationModel == "" && j.window > 0 && region.tokens() > j.window {
+		err = llm.Failf(llm.CodeContextWindow, "the conversation is longer than the model's context") // a local server would just cut it
+	} else {
+		record, err = e.ask(ctx, request, *j.CompactionRetries)
+	}
 	if errors.Is(err, errCutOff) {
 		instruction += "\nYou have little room: think briefly, and keep to a few lines for each section."
 		request.Messages = append(region.messages(), llm.PluginText("compact", instruction))

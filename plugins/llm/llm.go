@@ -1,5 +1,9 @@
 // Package llm declares messages and model streams, and routes a request to the
 // adapter of its provider.
+//
+// The built-in adapters are packages deepseek and providers. They say where a
+// request goes and leave the rest to package endpoint, which encodes it with
+// history, speaks chat or messages, and sends it through transport.
 package llm
 
 import (

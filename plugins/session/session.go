@@ -1,5 +1,10 @@
 // Package session keeps each conversation as an append-only log of events.
-// Whatever the model sees is derived from that log.
+// Whatever the model sees is derived from that log, by a [History].
+//
+// A plugin declares a [Type] to append and read events of its own, and a [Fold]
+// to keep a state that follows them. Most of a log is the chunks in which answers
+// streamed; the other events are its records, and are all that most readers want.
+// A [Persistence], such as package jsonl, stores sessions through a [Sink].
 package session
 
 import (

@@ -51,7 +51,11 @@ func (f Format) Messages(x history.Exchange) (out []any) {
 	}
 	var results []block
 	for i, call := range x.Calls {
-		results = append(results, block{Type: "tool_result", CallID: callID(x, i), Content: content(call.Result), IsError: call.IsError})
+		result := block{Type: "tool_result", CallID: callID(x, i), Content: content(call.Result), IsError: call.IsError}
+		if result.Content == nil { // it was blank
+			result.Content = []block{{Type: "text", Text: history.NoOutput}}
+		}
+		results = append(results, result)
 	}
 	add(llm.RoleUser, results)
 	for _, note := range x.Notes {

@@ -149,3 +149,10 @@ func FuzzDecode(f *testing.F) {
 		require.NoError(t, err)
 	})
 }
+
+func TestABlankResultSaysSo(t *testing.T) {
+	x := history.Exchange{Own: true, Calls: []history.Call{{ID: "a", Result: history.Content{{Text: "\n"}}, IsError: true}}}
+	sent, err := json.Marshal(messages.Format{}.Messages(x))
+	require.NoError(t, err)
+	assert.Equal(t, history.NoOutput, gjson.GetBytes(sent, "0.content.0.content.0.text").Str)
+}

@@ -98,8 +98,8 @@ func (p Profile) format(m Model) history.Format {
 // adapts reports whether a model is Claude 4.6 or later. It knows the older ones,
 // as that list is closed.
 func adapts(id string) bool {
-	id = strings.ReplaceAll(id, ".", "-")
-	older := []string{"claude-3", "-4-0", "-4-1", "-4-20", "-4-5"}
+	id = strings.ReplaceAll(id, ".", "-") + "@" // as Vertex puts before a date
+	older := []string{"claude-3", "-4@", "-4-0", "-4-1", "-4-20", "-4-5"}
 	return strings.Contains(id, "claude") && !slices.ContainsFunc(older, func(mark string) bool { return strings.Contains(id, mark) })
 }
 

@@ -46,12 +46,14 @@ func FuzzEvents(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stream string) {
 		stream = strings.ReplaceAll(stream, "\r", "")
 		var want []string
-		for data := range Events(strings.NewReader(stream)) {
+		for data, err := range Events(strings.NewReader(stream)) {
+			require.NoError(t, err)
 			want = append(want, string(data))
 		}
 		for _, end := range []string{"\n", "\r", "\r\n"} {
 			var got []string
-			for data := range Events(iotest.OneByteReader(strings.NewReader(strings.ReplaceAll(stream, "\n", end)))) {
+			for data, err := range Events(iotest.OneByteReader(strings.NewReader(strings.ReplaceAll(stream, "\n", end)))) {
+				require.NoError(t, err)
 				got = append(got, string(data))
 			}
 			require.Equal(t, want, got, "%q", end)
