@@ -32,13 +32,13 @@ func TestLinksMayNotLeadAstray(t *testing.T) {
 		}
 	}
 	for _, path := range []string{"inner/twin.md", "new/new.md"} {
-		assert.NoError(t, project.Confine(root, filepath.Join(root, path)), path)
+		require.NoError(t, project.Confine(root, filepath.Join(root, path)), path)
 	}
 	for path, cause := range map[string]string{
 		"outer/new/a.md": "out of the project", "docs/up.md": "outside its folder", "docs/lost.md": "outside its folder", "docs/env.md": "not Markdown",
 	} {
-		assert.ErrorContains(t, project.Confine(root, filepath.Join(root, path)), cause)
-		assert.NoError(t, project.Confine("", filepath.Join(root, path)), "the user's own may")
+		require.ErrorContains(t, project.Confine(root, filepath.Join(root, path)), cause)
+		require.NoError(t, project.Confine("", filepath.Join(root, path)), "the user's own may")
 	}
 	_, err := project.Read(filepath.Join(root, "docs"), 100)
 	assert.ErrorContains(t, err, "not a regular file")
