@@ -12,7 +12,6 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -210,10 +209,18 @@ func TestAnEditorsPromptLastsAsLongAsItsSubagents(t *testing.T) {
 	}
 	d.send(object{"method": "session/cancel", "params": object{"sessionId": id}})
 	assert.Equal(t, "cancelled", stopReason(answer()))
-	if !slices.Contains(d.updates("tool_call_update", "status"), "failed") {
-		d.until("params.update.status", "failed") // the question is withdrawn
-	}
+	assert.Contains(t, d.updates("tool_call_update", "status"), "failed", "the question is withdrawn first")
 	assert.NoFileExists(t, u.Path("made"))
+	d.hangUp()
+}
+
+func TestAnEditorIsToldWhyAPromptIsRefused(t *testing.T) {
+	u := newUser(t)
+	u.Write(filepath.Join(u.Root, "hooks.json"), `{"UserPromptSubmit": [{"hooks": [{"command": "echo not today >&2; exit 2"}]}]}`)
+	u.Patch(fmt.Sprintf("- insert: [{id: hooks, name: '@deepseek-ai/dsh-hooks-claude-code', config: {configPath: %q}}]", filepath.Join(u.Root, "hooks.json")))
+	d, id := u.Editor(scripted.New())
+	assert.Equal(t, "refusal", stopReason(d.ask("session/prompt", typed(id, "hello"))))
+	assert.Contains(t, strings.Join(d.updates("agent_message_chunk", "content.text"), ""), "not today")
 	d.hangUp()
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"dsh.local/plugins/agent"
 	"dsh.local/plugins/commands"
@@ -80,8 +81,8 @@ func (t *thread) prompt(ctx context.Context, in input) (string, error) {
 	if err == nil {
 		err = headless.Await(ctx, t.Agent)
 	}
-	if team, ok := subagents.Key.Lookup(t.Agent.Ctx()); ok && err == nil {
-		err = team.Settle(ctx, t.Agent)
+	if err == nil || ctx.Err() != nil {
+		err = t.settle(ctx)
 	}
 	if sessions, ok := session.Key.Lookup(t.Agent.Ctx()); ok && ctx.Err() == nil {
 		_, unsaved := sessions.Flush(ctx, log)
@@ -107,4 +108,21 @@ func (t *thread) prompt(ctx context.Context, in input) (string, error) {
 	default:
 		return "", fmt.Errorf("%s: %s", end.Reason.Error.Code, end.Reason.Error.Message)
 	}
+}
+
+// settle waits for the subagents. After a cancellation they get a moment to stop,
+// so that the editor hears the last of them before the prompt is answered.
+func (t *thread) settle(ctx context.Context) error {
+	team, ok := subagents.Key.Lookup(t.Agent.Ctx())
+	if !ok {
+		return nil
+	}
+	err := team.Settle(ctx, t.Agent)
+	if ctx.Err() != nil {
+		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		t.cancel(brief)
+		return team.Settle(brief, t.Agent)
+	}
+	return err
 }

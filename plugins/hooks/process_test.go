@@ -31,6 +31,11 @@ func TestAHookNeedNotReadItsInputOrCloseItsOutput(t *testing.T) {
 	assert.Equal(t, "verdict", out.Stdout)
 }
 
+func TestAnAnswerPastTheLimitIsAFailure(t *testing.T) {
+	_, err := script(t, "head -c 17000000 /dev/zero").Run(t.Context(), nil)
+	assert.ErrorContains(t, err, "limit of 16 MiB")
+}
+
 func TestATimeoutKillsAllThatAHookStarted(t *testing.T) {
 	p := script(t, "sleep 600 > pipe & wait")
 	p.Timeout = time.Second

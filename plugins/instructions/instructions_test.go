@@ -93,3 +93,10 @@ func TestAHostWithoutAUserReadsNothing(t *testing.T) {
 	h.Mount(instructions.Plugin, nil)
 	assert.Empty(t, rules(h))
 }
+
+func TestTheUsersFolderMayStartWithATilde(t *testing.T) {
+	h := agenttest.New(t, scripted.Say("ok"))
+	write(t, h.Launch.UserHome, map[string]string{"mine/AGENTS.md": "rule:user"})
+	h.Mount(instructions.Plugin, map[string]any{"dshHome": "~/mine"})
+	assert.Equal(t, []string{"rule:user"}, rules(h))
+}

@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -274,6 +276,24 @@ func TestTheCatalogStaysWithinItsLimit(t *testing.T) {
 	h.Run("go")
 	assert.Less(t, len(h.Model.Last().Text()), 66<<10)
 	assert.Contains(t, h.Model.Last().Text(), "- s199: wörd wörd")
+}
+
+func TestAProjectIsWatchedAgainAfterManyOthers(t *testing.T) {
+	h := newHost(t)
+	others := t.TempDir()
+	for i := range 200 {
+		for _, cwd := range []string{h.Launch.Cwd, filepath.Join(others, fmt.Sprint(i))} {
+			_, err := h.skills.List(h.Context(), skills.View{Cwd: cwd})
+			require.NoError(t, err)
+		}
+	}
+	var changes atomic.Int32
+	skills.Changed.On(h.Root, func(context.Context, struct{}) { changes.Add(1) })
+	for range 2 { // the first report may be of what came before the watch
+		before := changes.Load()
+		h.write(".dsh/skills/a.md", "description: d", "")
+		require.Eventually(t, func() bool { return changes.Load() > before }, time.Minute, 10*time.Millisecond)
+	}
 }
 
 func TestAMisnamedFileIsReported(t *testing.T) {
