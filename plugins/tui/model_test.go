@@ -1,11 +1,13 @@
 package tui
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"dsh.local/plugins/subagents"
 	"dsh.local/plugins/tui/paint"
@@ -52,7 +54,7 @@ func TestACardIsInViewBeforeItTakesTheKeyboard(t *testing.T) {
 func TestAPasteBeyondTheLimitIsRefused(t *testing.T) {
 	m := &model{}
 	refusal, _ := m.update(tea.PasteMsg{Content: strings.Repeat("a", textfile.Limit+1)})().(error)
-	assert.ErrorContains(t, refusal, "16 MiB")
+	require.ErrorContains(t, refusal, "16 MiB")
 	assert.Empty(t, m.editor.Text())
 }
 
@@ -68,4 +70,14 @@ func TestBranchesJoinSiblings(t *testing.T) {
 		lines = append(lines, branch(members, i))
 	}
 	assert.Equal(t, []string{"├ ", "│ ├ ", "│ └ ", "└ ", "  └ "}, lines)
+}
+
+func BenchmarkRankingAHundredThousandFiles(b *testing.B) {
+	all := make([]suggestion, 100_000)
+	for i := range all {
+		all[i].name = fmt.Sprintf("src/Package%d/file%d.go", i%300, i)
+	}
+	for b.Loop() {
+		rank(all, "file99999", true)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/spf13/pflag"
@@ -98,7 +99,7 @@ func (s *Startup) parse(set *pflag.FlagSet, args []string) error {
 	if set.NArg() > 0 && asked.TrustedHosts == nil {
 		return fmt.Errorf("unexpected argument %q", set.Arg(0))
 	}
-	s.OpenBrowser, s.TrustedHosts = !asked.NoOpen, append(asked.TrustedHosts, set.Args()...)
+	s.OpenBrowser, s.TrustedHosts = !asked.NoOpen, slices.Concat(asked.TrustedHosts, set.Args())
 	if set.Changed("host") {
 		s.Host = asked.Host
 	}

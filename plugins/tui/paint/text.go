@@ -40,14 +40,16 @@ func (s Style) apply(text string) string {
 // is almost anywhere. A word that fits no line is cut.
 func Wrap(width int, spans ...Span) []string {
 	w := newWriter(width, spans)
-	for rest, state := w.text, -1; rest != ""; {
-		var word string
-		word, rest, _, state = uniseg.FirstLineSegmentInString(rest, state)
-		word, ends := strings.CutSuffix(word, "\n")
-		if size := Width(strings.TrimRight(word, " ")); w.used > 0 && w.used+size > w.width && size <= w.width {
-			w.endLine()
+	for line := range strings.Lines(w.text) { // the segmenter misses a line break before "-1"
+		line, ends := strings.CutSuffix(line, "\n")
+		for state := -1; line != ""; {
+			var word string
+			word, line, _, state = uniseg.FirstLineSegmentInString(line, state)
+			if size := Width(strings.TrimRight(word, " ")); w.used > 0 && w.used+size > w.width && size <= w.width {
+				w.endLine()
+			}
+			w.write(word, true)
 		}
-		w.write(word, true)
 		if ends {
 			w.newline()
 		}

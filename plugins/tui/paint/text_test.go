@@ -47,3 +47,7 @@ func TestAnyTextFitsAndLosesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestALineBreakBeforeANegativeNumberIsOne(t *testing.T) {
+	assert.Equal(t, []string{"returns", "-1"}, Plain.Wrap("returns\n-1", 40))
+}
