@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"dsh.local/runtime/textfile"
 )
 
 const saved = `---
@@ -40,12 +42,13 @@ func FuzzAWriteReadsBack(f *testing.F) {
 	f.Add(saved, "two\n\nlines")
 	f.Add("a: &x\n  b: |\n    text\n\nc: *x\n", "")
 	f.Fuzz(func(t *testing.T, old, value string) {
-		document, data, err := parse([]byte(old))
+		text, _ := textfile.ReadFrom(strings.NewReader(old), "", textfile.Limit)
+		document, data, err := parse(text)
 		if err != nil || data == nil {
 			return
 		}
 		data["added"] = map[string]any{"value": strings.ToValidUTF8(value, "")}
-		if text, err := render([]byte(old), document, data); err == nil {
+		if text, err := render(text, document, data); err == nil {
 			_, again, err := parse(text)
 			require.NoError(t, err)
 			assert.Equal(t, data, again)
