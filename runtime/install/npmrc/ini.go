@@ -32,7 +32,7 @@ func unquote(text string) string {
 	}
 	var bare strings.Builder
 	for i := 0; i < len(text) && text[i] != ';' && text[i] != '#'; i++ {
-		if text[i] == '\\' && i+1 < len(text) && strings.Contains(`\;#`, text[i+1:i+2]) {
+		if text[i] == '\\' && i+1 < len(text) && strings.ContainsAny(text[i+1:i+2], `\;#`) {
 			i++
 		}
 		bare.WriteByte(text[i])

@@ -122,7 +122,8 @@ func (e *encoder) label(key, s string) {
 // send ends the message and writes it. One that the other end would refuse fails
 // here, where that costs one call and not the connection.
 func (e *encoder) send() error {
-	line := append(e.out, "}\n"...)
+	e.out = append(e.out, "}\n"...)
+	line := e.out
 	if len(line) > maxMessageBytes {
 		return fmt.Errorf("a value of %d MiB is over the limit of %d MiB for one call", len(line)>>20, maxMessageBytes>>20)
 	}
