@@ -102,7 +102,7 @@ func (h host) watch(name string, changed func(context.Context, bool) error) erro
 			c.Defer("notice", func(ctx context.Context) error {
 				ctx, cancel := limitCleanup(ctx)
 				defer cancel()
-				_ = changed(ctx, false) // a process that is gone need not know
+				_ = changed(wire.Undoing(ctx), false) // a process that is gone need not know
 				return nil
 			})
 			return changed(c, true)

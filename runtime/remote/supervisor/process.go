@@ -26,7 +26,7 @@ import (
 const startLimit = 20 * time.Second
 
 // unwindLimit is how long the calls into a dead process wait for its plugin to unload.
-const unwindLimit = 250 * time.Millisecond
+const unwindLimit = time.Second
 
 // maxTempDir leaves room in the path of a socket, which may have 104 bytes.
 const maxTempDir = 80
@@ -174,7 +174,7 @@ func limitCleanup(ctx context.Context) (context.Context, context.CancelFunc) {
 func (p *process) endContext(ctx context.Context, id uint64) error {
 	ctx, cancel := limitCleanup(ctx)
 	defer cancel()
-	return p.offer.EndContext(ctx, id)
+	return p.offer.EndContext(wire.Undoing(ctx), id)
 }
 
 // stop runs the plugin's cleanup. The process then lives on until its calls in

@@ -86,7 +86,7 @@ func (s *supervisor) apply(c *cordis.Context, config any) (err error) {
 		s.restartLater(c.Fiber(), time.Since(began))
 	})
 	c.Defer("process", func(ctx context.Context) error {
-		defer close(p.unwound)
+		close(p.unwound) // this is the oldest effect, so the others are gone
 		if !unwatch() {
 			return nil // it has died, and that is why the plugin is unloading
 		}

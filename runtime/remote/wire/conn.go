@@ -35,6 +35,7 @@ type Conn struct {
 	contexts Contexts
 	ctx      context.Context // its cause is why the connection ended
 	end      context.CancelCauseFunc
+	silent   chan struct{} // closed once nothing more can arrive
 	refs     refTable
 	writing  sync.Mutex
 	requests chan func() // to a goroutine that has served one and waits for the next
@@ -62,7 +63,10 @@ const rootRef = 1
 // New returns a connection on which the other end can call the function root,
 // which may be nil. Nothing is read until [Conn.Run].
 func New(stream io.ReadWriteCloser, contexts Contexts, root any) *Conn {
-	c := &Conn{stream: stream, contexts: contexts, requests: make(chan func()), calling: map[uint64]*outgoing{}, serving: map[uint64]context.CancelFunc{}}
+	c := &Conn{
+		stream: stream, contexts: contexts, requests: make(chan func()), silent: make(chan struct{}),
+		calling: map[uint64]*outgoing{}, serving: map[uint64]context.CancelFunc{},
+	}
 	c.ctx, c.end = context.WithCancelCause(context.Background())
 	c.refs.init(root)
 	return c
@@ -76,6 +80,7 @@ func Root[F any](c *Conn) F {
 // Run serves the other end until the stream ends, and returns why it did. The
 // calls in flight go on waiting until [Conn.Close] tells them the reason.
 func (c *Conn) Run() error {
+	defer close(c.silent)
 	for lines := bufio.NewReaderSize(c.stream, 64<<10); ; {
 		m, err := readMessage(lines)
 		if err != nil {
@@ -84,6 +89,13 @@ func (c *Conn) Run() error {
 		c.receive(m)
 	}
 }
+
+type undoKey struct{}
+
+// Undoing marks a call that only undoes something at the other end. If that end has
+// gone, the call has succeeded, and so does not wait for [Conn.Close], which may be
+// waiting for the cleanup that makes the call.
+func Undoing(ctx context.Context) context.Context { return context.WithValue(ctx, undoKey{}, true) }
 
 // Close ends the connection and fails every call, now and later, with cause.
 func (c *Conn) Close(cause error) {
@@ -140,7 +152,7 @@ func (c *Conn) receive(m message) {
 		// and can re-enter the same JS frame.
 		values := context.Background()
 		if parent := c.calling[m.parent]; parent != nil {
-			values = context.WithoutCancel(parent.ctx)
+			values = context.WithValue(context.WithoutCancel(parent.ctx), undoKey{}, false)
 		}
 		ctx, cancel := context.WithCancel(context.WithValue(values, servingKey{c}, m.call))
 		c.serving[m.call] = cancel
@@ -194,8 +206,14 @@ func (c *Conn) call(ctx context.Context, h *held, method string, args []reflect.
 func (c *Conn) await(id uint64, call *outgoing) (none gjson.Result, err error) {
 	cancelled := call.ctx.Done()
 	var giveUp <-chan time.Time
+	var gone <-chan struct{}
+	if undoing, _ := call.ctx.Value(undoKey{}).(bool); undoing {
+		gone = c.silent
+	}
 	for {
 		select {
+		case <-gone:
+			return none, nil
 		case reply := <-call.reply:
 			if reply.error.Exists() {
 				return none, c.decodeError(reply.error)

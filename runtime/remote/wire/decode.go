@@ -96,7 +96,7 @@ func (d *decoder) effect(dispose func(cordis.Inline) error) *cordis.Effect {
 		owner = d.contexts.Import(0)
 	}
 	return owner.Defer("registration in another process", func(ctx context.Context) error {
-		if err := dispose(ctx); d.ctx.Err() == nil {
+		if err := dispose(Undoing(ctx)); d.ctx.Err() == nil {
 			return err
 		}
 		return nil // it ended with that process

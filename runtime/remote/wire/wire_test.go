@@ -190,6 +190,15 @@ func TestCancellationAndClosing(t *testing.T) {
 	require.ErrorIs(t, d.Wait(t.Context()), gone)
 }
 
+func TestUndoingDoesNotWaitForAnEndThatHasGone(t *testing.T) {
+	near, far := sockets(t)
+	require.NoError(t, far.Close())
+	c := New(near, nil, nil)
+	defer c.Close(io.EOF)
+	require.Error(t, c.Run())
+	assert.NoError(t, Root[func(context.Context) error](c)(Undoing(t.Context())))
+}
+
 func TestReferencesAreReleased(t *testing.T) {
 	near, far := sockets(t)
 	d, client, _ := connect(t, near, far)
