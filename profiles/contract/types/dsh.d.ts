@@ -243,7 +243,7 @@ declare module '@deepseek-ai/cordis' {
     directoryPicker: PickerService
     /** `Launch.Path`. */
     dshHomePath: (...arg1: string[]) => string
-    /** A file system. Text is UTF-8, without its byte order mark. No read reaches the host's secrets. A write is atomic, and keeps to its policy, or to the default one if that is nil. A `cordis.Signal` parameter only holds the place where JS passes its signal. */
+    /** A file system. A text file is UTF-8, or UTF-16 with a byte order mark; its text comes as UTF-8 without the mark. No read reaches the host's secrets. A write is atomic, keeps the file's encoding, and keeps to its policy, or to the default one if that is nil. A `cordis.Signal` parameter only holds the place where JS passes its signal. */
     fs: FilesService
     /** Holds each agent's one goal. A change names the revision that it expects, and fails with `CodeStale` if the goal has moved on. */
     goals: GoalService
@@ -1462,6 +1462,7 @@ declare module '@deepseek-ai/cordis' {
     id: string
     displayName: string
     api: string
+    /** With its secrets masked */
     baseURL: string
     models?: ProvidersModel[]
     apiKeyEnv?: string
@@ -1646,6 +1647,7 @@ declare module '@deepseek-ai/cordis' {
     deriveMessages: () => LlmMessage[]
     /** Returns one event, or nil. */
     eventAt: (seq: number) => SessionEvent | undefined
+    /** Returns every event. From its first call on, the session keeps its deltas unpacked, at some 150 bytes each; so it does after OwnEvents and SnapshotEvents. Go code takes Records, or `EventsSince`. */
     events: SessionEvent[]
     /** Returns the number of events that the session was opened with. */
     firstLiveSeq: number
@@ -1655,6 +1657,8 @@ declare module '@deepseek-ai/cordis' {
     inheritedEventCount: number
     /** Returns the events that did not come from a parent. */
     ownEvents: () => SessionEvent[]
+    /** Returns the events other than chunks, which are most of a log. */
+    records: SessionEvent[]
     /** Returns the model of the latest request, or nil. */
     requestContext: () => SessionRequestContext | undefined
     /** Returns the header of the latest request, or nil. */
@@ -1673,7 +1677,7 @@ declare module '@deepseek-ai/cordis' {
   }
   /** Describe a new session. */
   export interface SessionCreateOptions {
-    /** A history to start from */
+    /** The events, or entries, to start from */
     seed?: SessionEvent[]
     meta: SessionMeta
   }
@@ -2485,6 +2489,8 @@ declare module '@deepseek-ai/cordis' {
     finalizeContent: (call: ToolsCall, result: ToolsResult) => Loose<LlmBlock[]> | void
     /** Says that the tool changes nothing but its session's log. The log is then not synced before a call, plan mode allows it, and it casts no doubt on an edit of a plugin. */
     readOnly?: boolean
+    /** Says that the tool changes files only through the sandbox, other calls or subagents. Plan mode allows it, since it holds all of those to reading. */
+    confined?: boolean
     /** Gives the name up to any other tool that wants it. It is for built-in tools that an installed plugin may well have too. */
     yields?: boolean
   }
@@ -2724,7 +2730,7 @@ declare module '@deepseek-ai/cordis' {
   export interface PickerService {
     capability: () => PickerBrowser
   }
-  /** A file system. Text is UTF-8, without its byte order mark. No read reaches the host's secrets. A write is atomic, and keeps to its policy, or to the default one if that is nil. A `cordis.Signal` parameter only holds the place where JS passes its signal. */
+  /** A file system. A text file is UTF-8, or UTF-16 with a byte order mark; its text comes as UTF-8 without the mark. No read reaches the host's secrets. A write is atomic, keeps the file's encoding, and keeps to its policy, or to the default one if that is nil. A `cordis.Signal` parameter only holds the place where JS passes its signal. */
   export interface FilesService {
     /** Reports whether child is parent or lies under it. */
     contains: (parent: Loose<FilesTarget>, child?: Loose<FilesTarget>) => boolean
@@ -2948,6 +2954,8 @@ declare module '@deepseek-ai/cordis' {
     resume: (id: string, signal?: AbortSignal) => Promise<Session>
     /** ReadFrom for a log of any size: it holds one event at a time. */
     stream: (id: string, seq: number, signal?: AbortSignal) => AsyncIterable<SessionEvent>
+    /** Stream from the start without the chunks, and much quicker. */
+    streamRecords: (id: string, signal?: AbortSignal) => AsyncIterable<SessionEvent>
     /** Reports whether ReadRaw works. */
     supportsRawArtifacts: boolean
     /** Describes every log, readable or not, the last written first. */
