@@ -21,3 +21,18 @@ func TestKeysStayOutOfTheLogAndTheDoctorsReport(t *testing.T) {
 		assert.NotContains(t, said, "0123456789")
 	}
 }
+
+func TestSecretsOfAConfigOrTheSettingsStayOutOfTheLogAndTheDump(t *testing.T) {
+	u := newUser(t)
+	u.Install("chatty", `import z from '@deepseek-ai/schemastery'
+		export const inject = ['settings'], Config = z.object({ doors: z.array(z.object({ phrase: z.string().role('secret') })) })
+		export function apply(ctx, config) { console.log(JSON.stringify(config), 'set-0123456789') }`)
+	u.Write(filepath.Join(u.Home, "settings.yaml"), "shop: {password: set-0123456789}\n")
+	u.Patch("- {id: chatty, config: {apiKey: key-0123456789, args: [--token, arg-0123456789], city: Rotterdam}}\n")
+	for _, said := range []string{u.Task(say("done")).Err, u.Run("--profile", "headless", "--dump-config").Out} {
+		assert.Contains(t, said, "Rotterdam")
+		assert.NotContains(t, said, "0123456789")
+	}
+	u.Patch("- {id: chatty, config: {doors: [{phrase: open-sesame}]}}\n")
+	assert.Contains(t, u.Task(say("done")).Err, `{"phrase":"[redacted]"}`, "its schema calls it a secret")
+}

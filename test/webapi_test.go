@@ -136,7 +136,7 @@ export function apply(ctx, config) { ctx.logger.info(config.level + ' ' + config
 
 	edited := object{"phrase": secrets.Mask, "githubToken": secrets.Mask, "level": "b"}
 	s.API("PUT", "/plugins/config", object{"id": "subject", "value": edited})
-	assert.Contains(t, s.API("GET", "/plugins/logs?id=subject", nil).Raw, "b "+secrets.Mask+" 11")
+	assert.Contains(t, s.API("GET", "/plugins/logs?id=subject", nil).Raw, "b [redacted] 11")
 	s.API("PUT", "/plugins/config", object{"id": "subject", "value": object{"phrase": "open-barley"}})
 
 	s.API("POST", "/providers", object{"id": "mine", "baseURL": s.Base, "apiKey": "key-of-mine", "models": []object{{"id": "m"}}})

@@ -19,7 +19,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dsh.local/plugins/llm/scripted"
-	"dsh.local/plugins/settings/secrets"
 )
 
 const idlePlugin = `export function apply() {}`
@@ -200,7 +199,7 @@ func TestThePageShowsAllOfANestedApprovalAndNoSecretOfAFailure(t *testing.T) {
 
 	s.API("PUT", "/plugins/config", object{"id": "subject", "value": object{"token": "open-sesame"}})
 	u.Write(filepath.Join(u.Root, "subject.js"), `export function apply(ctx, config) { throw new Error('no use for ' + config.token) }`)
-	p.See("no use for " + secrets.Mask)
+	p.See("no use for [redacted]")
 	p.Miss("open-sesame")
 }
 

@@ -146,8 +146,7 @@ func (s *store) changed(ctx context.Context, change yamldoc.Change) {
 // conceal keeps the stored secrets out of the log. The host has told it of those
 // in the environment.
 func (s *store) conceal(d document) {
-	service, _ := logs.Key.Lookup(s.c)
-	if log, ok := service.(*logs.Log); ok {
+	if log, ok := logs.Key.Lookup(s.c); ok {
 		log.Conceal(d.secrets()...)
 	}
 }

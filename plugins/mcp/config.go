@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"dsh.local/runtime/home"
+	"dsh.local/runtime/secret"
 )
 
 // Transports of a server.
@@ -112,26 +112,20 @@ func named(patterns []string, tool string) bool {
 
 // mask hides the config's secrets in text that a server, or the way to it, gave.
 func (c *Config) mask(text string) string {
-	secrets := []string{c.OAuth.ClientSecret}
+	var secrets secret.Set
+	secrets.Add(c.OAuth.ClientSecret)
 	for _, values := range []map[string]string{c.Env, c.Headers} {
 		for name, value := range values {
-			if home.IsCredential(name) {
-				secrets = append(secrets, value[strings.LastIndexByte(value, ' ')+1:]) // after such as "Bearer"
-			}
+			secrets.Add(secret.In(name, value)...)
 		}
 	}
 	if address, err := url.Parse(c.URL); err == nil && c.URL != "" {
 		text = strings.ReplaceAll(text, c.URL, c.ServerName)
 		for _, values := range address.Query() {
-			secrets = append(secrets, values...)
+			secrets.Add(values...)
 		}
 	}
-	for _, secret := range secrets {
-		if len(secret) >= 8 { // a shorter one would be found in ordinary words
-			text = strings.ReplaceAll(text, secret, home.Mask)
-		}
-	}
-	return text
+	return secrets.Hide(text)
 }
 
 // Plain replaces each character that a tool's name cannot have with "_".

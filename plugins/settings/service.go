@@ -10,6 +10,8 @@ import (
 
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
+	"dsh.local/runtime/logs"
+	"dsh.local/runtime/secret"
 	"dsh.local/runtime/yamldoc"
 )
 
@@ -20,8 +22,16 @@ var Plugin = cordis.Define("settings", func(c *cordis.Context, location yamldoc.
 	if err != nil {
 		return err
 	}
+	s.conceal(s.file.Data())
 	return Key.Provide(c, s)
 }, cordis.Inject(home.Key))
+
+// conceal keeps the secrets of the file out of the log.
+func (s *service) conceal(data map[string]any) {
+	if log, ok := logs.Key.Lookup(s.c); ok {
+		log.Conceal(secret.InData("", data)...)
+	}
+}
 
 type service struct {
 	c          *cordis.Context
@@ -78,6 +88,7 @@ func (s *service) Get(ns string) any {
 }
 
 func (s *service) changed(ctx context.Context, change yamldoc.Change) {
+	s.conceal(change.After)
 	source := "update"
 	if change.External {
 		source = "provider"

@@ -16,6 +16,7 @@ import (
 	"dsh.local/runtime/install"
 	"dsh.local/runtime/loader"
 	"dsh.local/runtime/logs"
+	"dsh.local/runtime/secret"
 )
 
 // Report is all that was found.
@@ -68,7 +69,7 @@ func Examine(ctx context.Context, options host.Options, offline bool) *Report {
 	troubled := map[string]bool{"loader": true}
 	for _, row := range found.Rows {
 		row.Cause, row.Children = scrub(row.Cause), scrubbed(scrub, row.Children)
-		row.Name, row.Registered = home.MaskURL(row.Name), scrubEach(scrub, row.Registered)
+		row.Name, row.Registered = secret.Hide("", row.Name), scrubEach(scrub, row.Registered)
 		r.Rows = append(r.Rows, row)
 		if row.State == loader.Failed || row.State == loader.Pending {
 			r.add(Problem{Row: row.ID, Message: cmp.Or(row.Cause, string(row.State))})

@@ -88,6 +88,7 @@ func (h *Host) mount(ctx context.Context, options Options, stack profile.Stack) 
 		Catalog: profiles.Catalog(),
 		Sources: []loader.Source{NewGo(h.Root, h.Launch), jsSource{scripts}},
 		Eval:    scripts.Eval,
+		Conceal: h.Log.Conceal,
 		Watch:   true,
 	}
 	for _, plugin := range options.Plugins {

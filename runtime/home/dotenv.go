@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"dsh.local/runtime/secret"
 	"dsh.local/runtime/textfile"
 )
 
@@ -52,6 +53,16 @@ func (l *Launch) Environ() map[string]string {
 	return all
 }
 
+// Secrets returns the credentials in the environment and in the .env files.
+func (l *Launch) Secrets() (secrets []string) {
+	for _, layer := range append([]DotEnv{{Values: l.Env}}, l.DotEnv...) {
+		for name, value := range layer.Values {
+			secrets = append(secrets, secret.In(name, value)...)
+		}
+	}
+	return secrets
+}
+
 // ReadDotEnv fills in DotEnv, and returns what the user should be told.
 //
 // A project's file comes with a clone, so it supplies credentials and nothing
@@ -63,7 +74,7 @@ func (l *Launch) ReadDotEnv() (warnings []error) {
 		warnings = l.readDotEnv(SourceUser, l.Home, func(name string) bool { return !isReserved(name) })
 	}
 	if l.Cwd != l.Home {
-		warnings = append(warnings, l.readDotEnv(SourceProject, l.Cwd, func(name string) bool { return IsCredential(name) && !isReserved(name) })...)
+		warnings = append(warnings, l.readDotEnv(SourceProject, l.Cwd, func(name string) bool { return secret.IsName(name) && !isReserved(name) })...)
 	}
 	return warnings
 }

@@ -35,6 +35,9 @@ type Options struct {
 	// Events are the known event names, to warn a plugin that listens to a near miss.
 	Events []string
 
+	// Conceal, which may be nil, is told the secrets in each config before it is used.
+	Conceal func(secrets ...string)
+
 	Watch      bool          // apply edits as they are saved
 	SetupLimit time.Duration // zero means [DefaultSetupLimit]
 }

@@ -2,6 +2,7 @@ package loader
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -9,6 +10,7 @@ import (
 
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/loader/patch"
+	"dsh.local/runtime/secret"
 )
 
 // instance is a version that has been loaded.
@@ -187,13 +189,23 @@ func (l *Loader) config(row *patch.Row) any {
 	case row.Config == nil:
 		return nil
 	case !row.Dynamic():
-		return row.Config
+		return l.conceal(row.Config)
 	}
 	return cordis.LazyConfig(func(c *cordis.Context) (any, error) {
 		config, err := row.Evaluate(func(expression string) (any, error) { return l.eval(c, expression) })
 		if config == nil {
 			return nil, err
 		}
-		return config, err
+		return l.conceal(config), err
 	})
+}
+
+// conceal keeps the secrets of a config out of the log, where its plugin or a
+// complaint about it may quote them. It returns the config.
+func (l *Loader) conceal(config json.RawMessage) json.RawMessage {
+	var data any
+	if l.options.Conceal != nil && json.Unmarshal(config, &data) == nil {
+		l.options.Conceal(secret.InData("", data)...)
+	}
+	return config
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -15,7 +14,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"dsh.local/runtime/cordis"
-	"dsh.local/runtime/home"
+	"dsh.local/runtime/secret"
 )
 
 // Key names the service, which the host provides on the root context.
@@ -25,6 +24,9 @@ var Key = cordis.NewKey[Service]("logs")
 type Service interface {
 	// Recent returns the last records of a plugin, or of all if it is "", oldest first.
 	Recent(plugin string) []Record
+
+	// Conceal masks secrets in the records that follow, and in exports.
+	Conceal(secrets ...string)
 
 	// Redact masks the secrets that the log knows of.
 	Redact(text string) string
@@ -43,18 +45,17 @@ type Record struct {
 const (
 	keptRecords = 200     // for each plugin
 	keptBytes   = 8 << 10 // of each record
-	minSecret   = 8       // spares values such as "true", which would match ordinary text
 )
 
 // Log holds the records of one host.
 type Log struct {
-	level zapcore.Level
+	level   zapcore.Level
+	secrets secret.Set
 
 	mu      sync.Mutex
 	out     io.Writer
 	seq     int
 	records map[string][]Record
-	secrets []string // longest first, since one may begin with another
 }
 
 // New returns a log that writes to out. Debug records are dropped unless asked for.
@@ -81,27 +82,11 @@ func (l *Log) Redirect(out io.Writer) io.Writer {
 	return out
 }
 
-// Conceal masks secrets in the records that follow.
-func (l *Log) Conceal(secrets ...string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); len(secret) >= minSecret && !slices.Contains(l.secrets, secret) {
-			l.secrets = append(l.secrets, secret)
-		}
-	}
-	slices.SortFunc(l.secrets, func(a, b string) int { return len(b) - len(a) })
-}
+// Conceal implements [Service].
+func (l *Log) Conceal(secrets ...string) { l.secrets.Add(secrets...) }
 
-// Redact returns text as a record would have it.
-func (l *Log) Redact(text string) string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, secret := range l.secrets {
-		text = strings.ReplaceAll(text, secret, home.Mask)
-	}
-	return text
-}
+// Redact implements [Service].
+func (l *Log) Redact(text string) string { return l.secrets.Hide(text) }
 
 // Recent implements [Service].
 func (l *Log) Recent(plugin string) []Record {

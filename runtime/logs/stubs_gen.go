@@ -13,10 +13,13 @@ func init() {
 
 type serviceStub struct {
 	cordis.Identity
-	RecentFunc func(plugin string) []Record `js:"recent"`
-	RedactFunc func(text string) string     `js:"redact"`
+	RecentFunc  func(plugin string) []Record `js:"recent"`
+	ConcealFunc func(secrets ...string)      `js:"conceal"`
+	RedactFunc  func(text string) string     `js:"redact"`
 }
 
 func (s *serviceStub) Recent(a0 string) []Record { return s.RecentFunc(a0) }
+
+func (s *serviceStub) Conceal(a0 ...string) { s.ConcealFunc(a0...) }
 
 func (s *serviceStub) Redact(a0 string) string { return s.RedactFunc(a0) }

@@ -12,7 +12,7 @@ import (
 	"dsh.local/plugins/llm/history"
 	"dsh.local/plugins/llm/messages"
 	"dsh.local/plugins/llm/transport"
-	"dsh.local/runtime/home"
+	"dsh.local/runtime/secret"
 )
 
 // What is sent of one image. [history.MaxImages] of them are under 20 MiB as base64.
@@ -92,11 +92,9 @@ func (e Endpoint) explain(err error) error {
 		}
 		err = &advised
 	}
-	secrets := append(home.SecretsInURL(e.BaseURL), e.Key.Value)
+	secrets := append(secret.In("", e.BaseURL), e.Key.Value)
 	for name, value := range e.Headers {
-		if home.IsCredential(name) {
-			secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
-		}
+		secrets = append(secrets, secret.In(name, value)...)
 	}
 	return transport.WithoutKey(err, secrets...)
 }

@@ -12,7 +12,7 @@ import (
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/settings"
 	"dsh.local/runtime/cordis"
-	"dsh.local/runtime/home"
+	"dsh.local/runtime/secret"
 )
 
 // Key names the service.
@@ -59,7 +59,7 @@ func (s *service) List(ctx context.Context) (all []Entry, _ error) {
 	config := s.config.Get()
 	for _, id := range config.ids() {
 		p := config.profile(id)
-		entry := Entry{ID: id, DisplayName: p.DisplayName, API: p.API, BaseURL: home.MaskURL(p.BaseURL), Models: p.Models, APIKeyEnv: p.APIKeyEnv, HasKey: s.hasKey(ctx, p)}
+		entry := Entry{ID: id, DisplayName: p.DisplayName, API: p.API, BaseURL: secret.Hide("", p.BaseURL), Models: p.Models, APIKeyEnv: p.APIKeyEnv, HasKey: s.hasKey(ctx, p)}
 		_, entry.Preset = presets()[id]
 		_, entry.Configured = config.Providers[id]
 		if err := p.problem(id); err != nil {
@@ -92,8 +92,8 @@ func (s *service) Save(ctx context.Context, edit Edit) error {
 		write("set", "models", edit.Models)
 	}
 	if address := strings.TrimSpace(edit.BaseURL); address != "" && !old.isAt(address) {
-		if strings.Contains(address, home.Mask) {
-			return fmt.Errorf("write the new address of %q in full, without %s", edit.ID, home.Mask)
+		if strings.Contains(address, secret.Mask) {
+			return fmt.Errorf("write the new address of %q in full, without %s", edit.ID, secret.Mask)
 		}
 		if row := s.base.Providers[edit.ID]; row.APIKeyEnv != "" || len(row.Headers) > 0 {
 			return fmt.Errorf("the key of %q is set in the row %s, and would follow it to the new address; change the address there", edit.ID, section)

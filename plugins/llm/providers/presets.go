@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"dsh.local/runtime/home"
+	"dsh.local/runtime/secret"
 )
 
 // presets returns the providers that need only a key. They list no models, which
@@ -51,7 +51,7 @@ func (c Config) profile(id string) Profile {
 
 // isAt reports whether address is the provider's, also as an [Entry] shows it.
 func (p Profile) isAt(address string) bool {
-	return sameURL(address, p.BaseURL) || sameURL(address, home.MaskURL(p.BaseURL))
+	return sameURL(address, p.BaseURL) || sameURL(address, secret.Hide("", p.BaseURL))
 }
 
 func sameURL(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"dsh.local/plugins/llm"
+	"dsh.local/runtime/secret"
 )
 
 // JSON makes a request that is answered at once, and decodes the answer into
@@ -50,9 +51,8 @@ func (c *Client) JSON(ctx context.Context, address string, header http.Header, b
 
 // WithoutKey keeps the keys that a server quoted out of logs and terminals.
 func WithoutKey(err error, keys ...string) error {
-	const shortestSecret = 8 // a local server's key may be a word such as "none"
 	for _, key := range keys {
-		if err != nil && len(key) >= shortestSecret && strings.Contains(err.Error(), key) {
+		if err != nil && len(key) >= secret.Shortest && strings.Contains(err.Error(), key) {
 			failure := *llm.FailureOf(err)
 			failure.Message = strings.ReplaceAll(failure.Message, key, "[API key]")
 			err = &failure

@@ -13,7 +13,7 @@ import (
 	"dsh.local/plugins/session"
 	"dsh.local/plugins/session/jsonl"
 	"dsh.local/plugins/session/title"
-	"dsh.local/runtime/home"
+	"dsh.local/runtime/secret"
 	"dsh.local/runtime/termtext"
 )
 
@@ -72,7 +72,7 @@ func writeLog(w io.Writer, stored session.Stored, r *Redactor) error {
 			if data, changed := pieces[e.Seq]; changed {
 				copied.Data = data
 			} else if named, ok := title.Named.Read(e); ok && quotesSecret(named, stored.Events, r) {
-				named.Title = home.Mask
+				named.Title = secret.Mask
 				copied.Data = named
 			}
 			write := r.WriteEvent

@@ -15,16 +15,13 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"dsh.local/plugins/credentials"
-	"dsh.local/plugins/llm"
 	"dsh.local/plugins/session"
-	"dsh.local/plugins/settings"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/home"
+	"dsh.local/runtime/logs"
+	"dsh.local/runtime/secret"
 	"dsh.local/runtime/textfile"
 )
-
-// minSecret spares values such as "true", which would match ordinary text.
-const minSecret = 8
 
 // shape is a way that secrets look. Most text has none of its marks, and so is
 // spared the pattern, which is a hundred times slower.
@@ -51,54 +48,35 @@ func secretShapes() []shape {
 // Redactor takes secrets out of text: those that the host holds, and those that
 // look like one. It cannot know a password that is written in plain words.
 type Redactor struct {
-	known  *strings.Replacer
+	known  secret.Set
+	log    logs.Service // nil if the host has none
 	shapes []shape
 }
 
-// NewRedactor collects the secrets in the environment, the .env files and the
-// credential store of the host of c.
+// NewRedactor takes the secrets that the log of c's host knows of, and those in its
+// credential store, which may have failed to start. It also takes each variable
+// whose name only hints at a secret.
 func NewRedactor(c *cordis.Context) (*Redactor, error) {
-	var secrets []string
-	if launch, ok := home.Key.Lookup(c); ok {
-		secrets = launch.Secrets()
-		isSecret := regexp.MustCompile(`(?i)KEY|TOKEN|SECRET|PASSW`).MatchString
-		for _, source := range append([]home.DotEnv{{Values: launch.Env}}, launch.DotEnv...) {
-			for name, value := range source.Values {
-				if isSecret(name) {
-					secrets = append(secrets, value)
-				}
+	r := &Redactor{shapes: secretShapes()}
+	r.log, _ = logs.Key.Lookup(c)
+	launch, ok := home.Key.Lookup(c)
+	if !ok {
+		return r, nil
+	}
+	hints := regexp.MustCompile(`(?i)KEY|TOKEN|SECRET|PASSW`).MatchString
+	for _, source := range append([]home.DotEnv{{Values: launch.Env}}, launch.DotEnv...) {
+		for name, value := range source.Values {
+			if r.known.Add(secret.In(name, value)...); hints(name) {
+				r.known.Add(value)
 			}
 		}
-		secrets = append(secrets, addressSecrets(c)...)
-		stored, err := storedSecrets(storePath(c, launch))
-		if err != nil {
-			return nil, fmt.Errorf("cannot tell which secrets to leave out: %w", err)
-		}
-		secrets = append(secrets, stored...)
 	}
-
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may begin with another
-	var pairs []string
-	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); len(secret) >= minSecret {
-			quoted, _ := jsontext.AppendQuote(nil, secret) // as in the arguments of a call
-			pairs = append(pairs, secret, home.Mask, string(quoted[1:len(quoted)-1]), home.Mask)
-		}
+	stored, err := storedSecrets(storePath(c, launch))
+	if err != nil {
+		return nil, fmt.Errorf("cannot tell which secrets to leave out: %w", err)
 	}
-	return &Redactor{strings.NewReplacer(pairs...), secretShapes()}, nil
-}
-
-// addressSecrets returns the passwords and keys in the addresses of model providers.
-func addressSecrets(c *cordis.Context) (secrets []string) {
-	models, hasModels := llm.Key.Lookup(c)
-	store, hasSettings := settings.Key.Lookup(c)
-	if !hasModels || !hasSettings {
-		return nil
-	}
-	for _, provider := range models.ListConfigurableProviders(c) {
-		secrets = append(secrets, home.SecretsInURL(provider.Setting(store.Get(provider.SettingsNs), "baseURL"))...)
-	}
-	return secrets
+	r.known.Add(stored...)
+	return r, nil
 }
 
 func storePath(c *cordis.Context, launch *home.Launch) string {
@@ -137,13 +115,15 @@ func storedSecrets(path string) (secrets []string, err error) {
 
 // Text returns text with each secret masked.
 func (r *Redactor) Text(text string) string {
-	if len(text) < minSecret {
+	if len(text) < secret.Shortest {
 		return text
 	}
-	text = r.known.Replace(text)
+	if text = r.known.Hide(text); r.log != nil {
+		text = r.log.Redact(text)
+	}
 	for _, s := range r.shapes {
 		if slices.ContainsFunc(s.marks, func(mark string) bool { return strings.Contains(text, mark) }) {
-			text = s.pattern.ReplaceAllString(text, "${1}"+home.Mask+"${2}")
+			text = s.pattern.ReplaceAllString(text, "${1}"+secret.Mask+"${2}")
 		}
 	}
 	return text

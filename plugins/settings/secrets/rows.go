@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"slices"
-	"strings"
-	"sync"
 
 	"dsh.local/plugins/session/archive"
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/loader"
+	"dsh.local/runtime/secret"
 )
 
 // Rows shows the configs of a host's rows, and what is said about them, without
@@ -18,11 +16,13 @@ import (
 // that has been replaced.
 type Rows struct {
 	c    *cordis.Context
-	seen sync.Map // its keys are the secrets
+	seen secret.Set
 }
 
 // NewRows is for the host of c.
-func NewRows(c *cordis.Context) *Rows { return &Rows{c: c} }
+func NewRows(c *cordis.Context) *Rows {
+	return &Rows{c: c, seen: secret.Set{Shortest: 6}} // replacing less would garble the text, and so give it away
+}
 
 // Form is a row's config and its JSON Schema.
 type Form struct {
@@ -48,9 +48,7 @@ func (r *Rows) form(ctx context.Context, rows loader.Service, id string, known *
 	filter := Filter{Known: func(text string) bool { return known != nil && known.Text(text) != text }, All: !config.Loaded}
 	f.Value = filter.Hide(decode(config.Value), schema)
 	f.Schema = filter.HideDefaults(schema)
-	for _, secret := range filter.Hidden {
-		r.seen.Store(secret, true)
-	}
+	r.seen.Add(filter.Hidden...)
 	return f, nil
 }
 
@@ -67,28 +65,16 @@ func Unmask(ctx context.Context, rows loader.Service, id string, edited json.Raw
 // those in the configs of these rows. It works in a host whose credentials cannot
 // be read, which is when its errors are wanted most.
 func (r *Rows) Scrubber(ctx context.Context, rows loader.Service, ids ...string) func(string) string {
-	const shortest = 6 // replacing less would garble the text, and so give it away
 
 	known, _ := archive.NewRedactor(r.c)
 	for _, id := range ids {
 		_, _ = r.form(ctx, rows, id, known) // with no such row there are no secrets
 	}
-	var found, pairs []string
-	for secret := range r.seen.Range {
-		found = append(found, secret.(string))
-	}
-	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) }) // one may begin with another
-	for _, secret := range found {
-		if len(secret) >= shortest {
-			pairs = append(pairs, secret, Mask)
-		}
-	}
-	configured := strings.NewReplacer(pairs...)
 	return func(text string) string {
 		if known != nil {
 			text = known.Text(text)
 		}
-		return configured.Replace(text)
+		return r.seen.Hide(text)
 	}
 }
 

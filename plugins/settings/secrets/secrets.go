@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"dsh.local/runtime/home"
+	"dsh.local/runtime/secret"
 )
 
 // Mask stands for a value that is hidden.
@@ -64,7 +64,7 @@ func (f *Filter) hide(value any, schemas []map[string]any, suspect bool) any {
 		}
 		return out
 	case string:
-		if inURL := home.SecretsInURL(value); value != "" && (suspect || inURL != nil || f.Known(value)) {
+		if inURL := secret.In("", value); value != "" && (suspect || inURL != nil || f.Known(value)) {
 			f.Hidden = append(append(f.Hidden, value), inURL...)
 			return Mask
 		} else if value != "" && f.All {

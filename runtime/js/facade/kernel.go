@@ -9,6 +9,7 @@ import (
 	"dsh.local/runtime/cordis"
 	"dsh.local/runtime/js/bridge"
 	"dsh.local/runtime/js/hostpkg"
+	"dsh.local/runtime/logs"
 	"dsh.local/runtime/shape"
 )
 
@@ -26,6 +27,11 @@ func (f *Facade) kernel() map[string]any {
 		"live":    func(ctx ref) bool { return at(ctx).Live() },
 		"log": func(ctx ref, level int, text string) {
 			at(ctx).Logger().Log(context.Background(), slog.Level(level), text)
+		},
+		"conceal": func(secret string) {
+			if log, ok := logs.Key.Lookup(f.root); ok {
+				log.Conceal(secret)
+			}
 		},
 		"report": func(ctx ref, what string, err error) { at(ctx).Logger().Error(what, "error", err) },
 		"defer": func(ctx ref, label string, cleanup func(cordis.Inline) error) *cordis.Effect {

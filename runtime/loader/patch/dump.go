@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"dsh.local/runtime/home"
+	"dsh.local/runtime/secret"
 )
 
 // Dump writes the rows as YAML, with expressions unevaluated and credentials
@@ -34,18 +34,19 @@ func dump(rows []*Row) *yaml.Node {
 	return list
 }
 
-// masked returns a copy of node without the text under any credential's name,
-// and without the secrets in a URL.
+// masked returns a copy of node without its secrets.
 func masked(node *yaml.Node) *yaml.Node {
 	out := *node
 	out.Content = slices.Clone(node.Content)
 	for i, child := range node.Content {
-		out.Content[i] = masked(child)
-		isText := child.Kind == yaml.ScalarNode && child.ShortTag() == "!!str" && child.Value != ""
-		if isText && node.Kind == yaml.MappingNode && i%2 == 1 && home.IsCredential(node.Content[i-1].Value) {
-			out.Content[i].SetString(home.Mask)
-		} else if isText {
-			out.Content[i].Value = home.MaskURL(child.Value)
+		name := ""
+		if node.Kind == yaml.MappingNode && i%2 == 1 {
+			name = node.Content[i-1].Value
+		} else if node.Kind == yaml.SequenceNode && i > 0 {
+			name = secret.Flag(node.Content[i-1].Value)
+		}
+		if out.Content[i] = masked(child); child.Kind == yaml.ScalarNode && child.ShortTag() == "!!str" {
+			out.Content[i].Value = secret.Hide(name, child.Value)
 		}
 	}
 	return &out

@@ -22,8 +22,18 @@ function resolveInject(inject, into = {}) {
   return into
 }
 
+/** Keeps out of the log each part of value that its schemastery schema calls a secret. */
+function conceal(schema, value) {
+  if (!schema || !value) return
+  if (typeof value === 'string' && schema.meta?.role === 'secret') kernel.conceal(value)
+  if (schema.type === 'union' || schema.type === 'intersect') schema.list?.forEach(branch => conceal(branch, value))
+  else if (schema.type === 'transform') conceal(schema.inner, value)
+  else if (typeof value === 'object') for (const key of Object.keys(value)) conceal(schema.dict?.[key] ?? schema.inner, value[key])
+}
+
 function resolveConfig(runtime, raw) {
   if (!runtime?.Config) return raw
+  conceal(runtime.Config, raw)
   const result = runtime.Config['~standard']?.validate(raw)
   if (!result) throw new TypeError('Config is not a schema')
   if ('then' in result) throw new TypeError('Config must validate synchronously')

@@ -1,27 +1,8 @@
-package home
+package secret
 
 import (
-	"net/url"
 	"strings"
 )
-
-// MaskURL returns address with [Mask] in place of its secrets. Text that is no URL
-// stays as it is.
-func MaskURL(address string) string {
-	return replaceInURL(address, func(string) string { return Mask })
-}
-
-// SecretsInURL returns what [MaskURL] hides, as it is written and unescaped.
-func SecretsInURL(address string) (secrets []string) {
-	replaceInURL(address, func(secret string) string {
-		secrets = append(secrets, secret)
-		if plain, err := url.PathUnescape(secret); err == nil && plain != secret {
-			secrets = append(secrets, plain)
-		}
-		return secret
-	})
-	return secrets
-}
 
 // replaceInURL finds a password, a user who has none, a part of the path that
 // looks like a token, and the parameters that are named like credentials. It does
@@ -56,7 +37,7 @@ func replaceInURL(address string, replace func(secret string) string) string {
 	}
 	parameters := strings.Split(query, "&")
 	for i, parameter := range parameters {
-		if name, value, _ := strings.Cut(parameter, "="); value != "" && (IsCredential(name) || name == "sig" || name == "code") {
+		if name, value, _ := strings.Cut(parameter, "="); value != "" && (IsName(name) || name == "sig" || name == "code") {
 			parameters[i] = name + "=" + replace(value)
 		}
 	}
