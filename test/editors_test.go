@@ -24,7 +24,7 @@ import (
 
 // driver is a program that speaks JSON-RPC to dsh.
 type driver struct {
-	t      *testing.T
+	t      testing.TB
 	cmd    *exec.Cmd
 	in     io.WriteCloser
 	out    *bufio.Reader

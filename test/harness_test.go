@@ -67,7 +67,7 @@ func bash(command string) scripted.Reply {
 
 // user is someone with a home of their own and an empty project.
 type user struct {
-	t     *testing.T
+	t     testing.TB
 	Root  string // holds the others
 	Home  string // the dsh home
 	Work  string // the project
@@ -79,6 +79,11 @@ type user struct {
 func newUser(t *testing.T) *user {
 	t.Helper()
 	t.Parallel()
+	return userFor(t)
+}
+
+func userFor(t testing.TB) *user {
+	t.Helper()
 	root, err := os.MkdirTemp(scratch, "user-")
 	require.NoError(t, err)
 	u := &user{t: t, Root: root, Home: filepath.Join(root, "home", ".dsh"), Work: filepath.Join(root, "work")}

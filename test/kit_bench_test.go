@@ -43,23 +43,25 @@ func scaffolded(b *testing.B, language kit.Language) (*rig.Driver, string) {
 	return d, filepath.Join(dir, sourceOf(language))
 }
 
-// BenchmarkToolCall sends 1 KB through the whole pipeline to a plugin, and back.
+// BenchmarkToolCall sends text through the whole pipeline to a plugin, and back.
 func BenchmarkToolCall(b *testing.B) {
 	for _, language := range []kit.Language{kit.Go, kit.JS} {
-		b.Run(string(language), func(b *testing.B) {
-			d, _ := scaffolded(b, language)
-			arguments := fmt.Appendf(nil, `{"name": %q}`, strings.Repeat("x", 1024))
-			var took []time.Duration
-			for b.Loop() {
-				began := time.Now()
-				if _, err := d.Call(b.Context(), "hello_greet", arguments); err != nil {
-					b.Fatal(err)
+		for _, kB := range []int{1, 1000} {
+			b.Run(fmt.Sprintf("%s/%d KB", language, kB), func(b *testing.B) {
+				d, _ := scaffolded(b, language)
+				arguments := fmt.Appendf(nil, `{"name": %q}`, strings.Repeat("x", kB<<10))
+				var took []time.Duration
+				for b.Loop() {
+					began := time.Now()
+					if _, err := d.Call(b.Context(), "hello_greet", arguments); err != nil {
+						b.Fatal(err)
+					}
+					took = append(took, time.Since(began))
 				}
-				took = append(took, time.Since(began))
-			}
-			slices.Sort(took) // other work on the machine moves the mean far more
-			b.ReportMetric(float64(took[len(took)/2]), "median-ns")
-		})
+				slices.Sort(took) // other work on the machine moves the mean far more
+				b.ReportMetric(float64(took[len(took)/2]), "median-ns")
+			})
+		}
 	}
 }
 

@@ -23,7 +23,7 @@ import (
 
 // site is a running "dsh web".
 type site struct {
-	t           *testing.T
+	t           testing.TB
 	Base, Token string
 	Stop        func() (logs string)
 }

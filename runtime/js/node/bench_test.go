@@ -48,6 +48,8 @@ func BenchmarkWork(b *testing.B) {
 		{"1000 URLs", `for (const row of rows) new URL("https://example.com/a?name=" + row.name).searchParams.get("name")`},
 		{"1000 dates", `for (const row of rows) new Date(row.id * 1e9).toLocaleString("en-US", { timeZone: "Asia/Tokyo" })`},
 		{"1000 numbers", `for (const row of rows) (row.id * 1234.5).toLocaleString("en-US")`},
+		{"50000 matches", `for (const _ of (text + "!").matchAll(/w(\S+),/g));`},
+		{"a queue of 10000", `for (const queue = Array(10000).fill(0); queue.length; ) queue.shift()`},
 		{"1000 rows cloned", `structuredClone(rows)`},
 		{"1000 rows sorted", `rows.toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }))`},
 	} {
