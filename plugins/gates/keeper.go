@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"dsh.local/plugins/tools"
@@ -36,7 +35,7 @@ func keep(c *cordis.Context, rows loader.Service, profile string, memory *memory
 	tools.Execute.On(c, awaitTool[tools.Result](c, rows))
 
 	for _, row := range rows.Report(c).Rows { // for those that were up before this was
-		if listens := checks(row.Registered) > 0; listens || row.Required {
+		if listens := gating(row.Registered); listens || row.Required {
 			k.learn(row.ID, listens)
 		}
 	}
@@ -55,23 +54,13 @@ func awaitTool[R any](c *cordis.Context, rows loader.Service) func(context.Conte
 	}
 }
 
-// checks counts the labelled effects that make a plugin a gate.
-func checks(effects []string) (n int) {
-	for _, label := range effects {
-		if label == "listener "+tools.PreExecute.Name || strings.HasPrefix(label, "guard ") {
-			n++
-		}
-	}
-	return n
-}
-
 // observe looks at a plugin when it is up, and again as it goes: it may have
 // registered late, or have failed half way through its setup.
 func (k *keeper) observe(_ context.Context, change cordis.StatusChange) {
 	if change.New != cordis.Active && change.New != cordis.Unloading {
 		return
 	}
-	if c := change.Fiber.Context(); c == nil || c.Scope() != nil || checks(change.Fiber.Inspect().Effects) == 0 {
+	if c := change.Fiber.Context(); c == nil || c.Scope() != nil || !gating(change.Fiber.Inspect().Effects) {
 		return // what applies to one agent ends with that agent
 	}
 	k.learn(change.Fiber.Owner(), true)
@@ -86,17 +75,19 @@ func (k *keeper) learn(id string, listens bool) {
 	if !ok || row.Name == "" {
 		return
 	}
-	g := gate{Name: row.Name, Layer: row.Layer}
-	switch known := k.memory.all()[id]; {
-	case known.Name == row.Name:
-		g.Checks = known.Checks
-	case known.Checks > 0 && listens && row.State != loader.Active:
-		return // its row already names the plugin that replaces it
-	}
-	if listens {
-		g.Checks = max(g.Checks, checks(row.Registered), 1)
-	}
-	k.memory.put(id, g)
+	k.memory.update(id, func(g gate) gate {
+		if g.Name != row.Name {
+			if g.Listens && listens && row.State != loader.Active {
+				return g // its row already names the plugin that replaces it
+			}
+			g = gate{Name: row.Name}
+		}
+		if g.Layer = row.Layer; listens {
+			g.Listens = true
+			g.Parts = slices.Compact(slices.Sorted(slices.Values(append(checkingParts(row.Children), g.Parts...))))
+		}
+		return g
+	})
 }
 
 // swap keeps new consultations out while a gate changes, and lets those under
@@ -190,8 +181,8 @@ func (k *keeper) fault(id string, known gate, settled bool) string {
 		return "its layer, " + known.Layer + ", cannot be read"
 	case !ok:
 		return "" // removed; it is remembered in case it is back next time
-	case known.Checks == 0 && !row.Required:
-		k.memory.put(id, gate{})
+	case !known.Listens && !row.Required:
+		k.memory.forget(id)
 		return ""
 	case row.State == loader.Loading:
 		return "it has not finished loading"
@@ -201,32 +192,27 @@ func (k *keeper) fault(id string, known gate, settled bool) string {
 		return "" // off on purpose
 	}
 
-	// It may gate through plugins of its own, as ctx.inject makes.
-	now := checks(row.Registered)
-	failed := firstPart(row.Children, func(p cordis.Snapshot) bool { return p.State == cordis.Failed })
-	down := cmp.Or(failed, firstPart(row.Children, func(p cordis.Snapshot) bool { return p.State != cordis.Active }))
-	switch missing := now < known.Checks; {
-	case down != nil && (!settled || missing && (now == 0 || failed != nil)):
-		return fmt.Sprintf("its part %s is %s", down.Name, down.State)
-	case missing && !settled:
+	listens, checking, down := gating(row.Registered), checkingParts(row.Children), downParts(row.Children)
+	stopped := slices.DeleteFunc(slices.Clone(known.Parts), func(name string) bool { return slices.Contains(checking, name) })
+	silent := known.Listens && !listens
+	for _, part := range down {
+		checked, failed := slices.Contains(known.Parts, partName(part)), part.State == cordis.Failed
+		if !settled || checked && failed || silent && (checked || failed) {
+			return fmt.Sprintf("its part %s is %s", partName(part), part.State)
+		}
+		stopped = slices.DeleteFunc(stopped, func(name string) bool { return name == partName(part) })
+	}
+	switch {
+	case !silent && len(stopped) == 0:
+	case !settled:
 		return "it has stopped checking"
-	case missing && now == 0:
-		k.memory.put(id, gate{}) // all of it runs, and it is a gate no more
-	case missing:
-		known.Checks = now
-		k.memory.put(id, known)
+	case silent:
+		k.memory.forget(id) // it is a gate no more
+	default:
+		k.memory.update(id, func(g gate) gate {
+			g.Parts = slices.DeleteFunc(slices.Clone(g.Parts), func(name string) bool { return slices.Contains(stopped, name) })
+			return g
+		})
 	}
 	return ""
-}
-
-func firstPart(fibers []cordis.Snapshot, wanted func(cordis.Snapshot) bool) *cordis.Snapshot {
-	for _, fiber := range fibers {
-		if wanted(fiber) {
-			return &fiber
-		}
-		if inner := firstPart(fiber.Children, wanted); inner != nil {
-			return inner
-		}
-	}
-	return nil
 }

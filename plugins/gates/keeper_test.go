@@ -257,3 +257,60 @@ func TestAGateIsDeadIfAPartFailsBeforeItChecksAsItUsedTo(t *testing.T) {
 	h.boot()
 	assert.False(t, h.call("touch").IsError, "the part that fails no longer checked anything")
 }
+
+// mount gives c a part that needs the services.
+func mount(c *cordis.Context, name string, setup func(*cordis.Context) error, needs ...string) *cordis.Fiber {
+	return c.Mount(&cordis.Plugin{Name: name, Inject: needs, Apply: func(c *cordis.Context, _ any) error { return setup(c) }}, nil)
+}
+
+func TestALaterCheckDoesNotStandInForADeadPart(t *testing.T) {
+	h := newHost(t)
+	h.code["parts"] = func(c *cordis.Context) error {
+		outer := mount(c, "rules", func(c *cordis.Context) error {
+			return errors.Join(mount(c, "inner", denyTouch).Wait(t.Context()), errors.New("boom"))
+		})
+		assert.Error(t, outer.Wait(t.Context()))
+		tools.PreExecute.On(c, func(ctx context.Context, _ *tools.Call, next tools.Next) (tools.Decision, error) { return next(ctx) })
+		return nil
+	}
+	h.install("parts")
+	h.boot()
+	result := h.call("touch")
+	require.NotNil(t, result.Error)
+	assert.Contains(t, result.Error.Message, "its part rules is failed")
+}
+
+func TestAPartThatNeverCheckedDoesNotHoldCallsBack(t *testing.T) {
+	h := newHost(t)
+	withPanel := func(setup func(*cordis.Context) error) func(*cordis.Context) error {
+		return func(c *cordis.Context) error {
+			mount(c, "", h.code["idles"], "webServer")
+			return setup(c)
+		}
+	}
+	h.code["on"], h.code["off"] = withPanel(denyTouch), withPanel(h.code["idles"])
+	h.install("on")
+	h.boot()
+	assert.False(t, h.call("read").IsError)
+
+	h.write("policy", "off")
+	h.boot()
+	assert.False(t, h.call("touch").IsError, "it was told to check no more")
+}
+
+func TestAGateIsDeadWhileItsOnlyCheckingPartWaits(t *testing.T) {
+	h := newHost(t)
+	h.code["injects"] = func(c *cordis.Context) error {
+		mount(c, "", denyTouch, "rules")
+		return nil
+	}
+	h.install("injects")
+	h.boot()
+	require.NoError(t, cordis.NewKey[int]("rules").Provide(h.root, 1))
+	h.eventually(func() bool { return h.call("touch").IsError })
+
+	h.boot()
+	result := h.call("read")
+	require.NotNil(t, result.Error)
+	assert.Contains(t, result.Error.Message, "its part that injects rules is pending")
+}

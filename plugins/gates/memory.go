@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"sync"
 
 	"dsh.local/runtime/cordis"
@@ -18,10 +19,11 @@ import (
 
 // gate is what is known of a gate without loading it.
 type gate struct {
-	Name  string `json:"name"`
-	Layer string `json:"layer"`
-	// Checks counts its listeners and guards. With none, it is a gate by being required.
-	Checks int `json:"checks,omitempty"`
+	Name    string `json:"name"`
+	Layer   string `json:"layer"`
+	Listens bool   `json:"listens,omitempty"` // if not, it is a gate by being required
+
+	Parts []string `json:"parts,omitempty"` // those through which it has listened, sorted
 }
 
 // memory holds the gates of a profile by row id, and keeps them between runs.
@@ -67,11 +69,14 @@ func (m *memory) all() map[string]gate {
 	return m.gates
 }
 
-// put records a gate. The zero gate forgets one.
-func (m *memory) put(id string, g gate) {
+func (m *memory) forget(id string) { m.update(id, func(gate) gate { return gate{} }) }
+
+// update replaces a gate with what change makes of it. The zero gate stands for none.
+func (m *memory) update(id string, change func(gate) gate) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.gates[id] == g {
+	g := change(m.gates[id])
+	if reflect.DeepEqual(g, m.gates[id]) {
 		return
 	}
 	m.gates, m.unsaved[id] = maps.Clone(m.gates), true
@@ -83,7 +88,7 @@ func (m *memory) put(id string, g gate) {
 }
 
 func assign(gates map[string]gate, id string, g gate) {
-	if gates[id] = g; g == (gate{}) {
+	if gates[id] = g; g.Name == "" {
 		delete(gates, id)
 	}
 }
