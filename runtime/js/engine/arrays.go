@@ -2,6 +2,11 @@ package engine
 
 import "github.com/dop251/goja"
 
+// isArray is Array.isArray, which sees through a proxy.
+func (e *Engine) isArray(v goja.Value) bool {
+	return e.arrayTest(goja.FunctionCall{Arguments: []goja.Value{v}}).ToBoolean()
+}
+
 // installQueues has shift and unshift go through splice. goja's own miscount an
 // array's items, after which every method takes its slow path for that array, and
 // a queue of thousands takes seconds to empty.
@@ -9,7 +14,8 @@ func (e *Engine) installQueues() {
 	prototype := e.builtin("Array.prototype")
 	splice := e.builtin("Array.prototype.splice").Export().(method)
 	plain := func(v goja.Value) bool { // for a subclass, splice would call its constructor
-		return isList(v) && v.(*goja.Object).Prototype() == prototype
+		object, ok := v.(*goja.Object)
+		return ok && object.ClassName() == "Array" && object.Prototype() == prototype
 	}
 	zero, one := e.VM.ToValue(0), e.VM.ToValue(1)
 

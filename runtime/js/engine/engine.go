@@ -55,6 +55,7 @@ type intrinsics struct {
 	newError, newPromise, then goja.Value
 	attachments, get, set      goja.Value
 	syntaxError, rangeError    goja.Value
+	arrayTest                  method
 }
 
 // New returns an engine that writes to log what belongs to no plugin.
@@ -68,13 +69,13 @@ func New(log *slog.Logger) *Engine {
 	vm.SetPromiseRejectionTracker(e.trackRejection)
 
 	parts, err := vm.RunString(`[f => f(), Error, Promise, Promise.prototype.then,
-		new WeakMap(), WeakMap.prototype.get, WeakMap.prototype.set, SyntaxError, RangeError]`)
+		new WeakMap(), WeakMap.prototype.get, WeakMap.prototype.set, SyntaxError, RangeError, Array.isArray]`)
 	if err != nil {
 		panic(err) // the script is a constant
 	}
 	part := parts.(*goja.Object).GetIdx
 	e.trampoline = e.newTrampoline(part(0))
-	e.intrinsics = intrinsics{part(1), part(2), part(3), part(4), part(5), part(6), part(7), part(8)}
+	e.intrinsics = intrinsics{part(1), part(2), part(3), part(4), part(5), part(6), part(7), part(8), part(9).Export().(method)}
 	e.installLimits()
 	e.installJSON()
 	e.installQueues()

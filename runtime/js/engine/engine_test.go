@@ -43,6 +43,12 @@ func TestOneCallCannotEndTheProcess(t *testing.T) {
 		`new BigInt64Array(2 ** 30)`:                                             "RangeError",
 		`let a = []; for (let i = 0; i < 1e5; i++) a = [a]; String(a)`:           "RangeError",
 		`let o = {}; for (let i = 0; i < 1e5; i++) o = { o }; JSON.stringify(o)`: "RangeError",
+		`new Uint8Array('1000000000000')`:                                        "RangeError",
+		`new Uint8Array({ length: 1e12 })`:                                       "RangeError",
+		`new ArrayBuffer(1).transfer(2 ** 40)`:                                   "RangeError",
+		`const a = []; a.push(new Proxy(a, {})); a.flat(Infinity)`:               "RangeError",
+		`const err = new Error(); err.message = err; String(err)`:                "RangeError",
+		`JSON.parse('[1, 2]', function (k, v) { this[1] = this; return v })`:     "RangeError",
 		`JSON.parse('['.repeat(5e6))`:                                            "SyntaxError",
 		`const all = []; for (;;) all.push(new ArrayBuffer(2 ** 24))`:            "MiB of memory",
 	} {
@@ -66,6 +72,7 @@ func TestStringifyKeepsItsArguments(t *testing.T) {
 		`JSON.stringify(Array.from({ length: 5000 }, () => [{}])).length`:                     "25001",
 		`JSON.stringify({ a: 1, b: { a: 2, c: 3 } }, ['b', 'a'])`:                             `{"b":{"a":2},"a":1}`,
 		`JSON.stringify({ a: 1, b: [2] }, function (k, v) { return k === 'a' ? this.b : v })`: `{"a":[2],"b":[2]}`,
+		`JSON.stringify({ a: 1, secret: 2 }, new Proxy(['a'], {}))`:                           `{"a":1}`,
 		`JSON.stringify({ a: new Date(0), b: undefined }, null, 1)`:                           "{\n \"a\": \"1970-01-01T00:00:00.000Z\"\n}",
 	} {
 		got, err := eval(t, e, source)

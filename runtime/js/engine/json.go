@@ -76,13 +76,13 @@ func (e *Engine) installJSON() {
 			}
 			root := e.VM.NewObject()
 			Set(root, "", value)
-			return e.revive(root, "", call.Argument(1))
+			return e.revive(root, "", call.Argument(1), 0)
 		}
 	})
 	wrapMethod(e.builtin("JSON.stringify"), func(stringify method) method {
 		return func(call goja.FunctionCall) goja.Value {
 			value, replacer := call.Argument(0), call.Argument(1)
-			if _, nests := value.(*goja.Object); nests && !isList(replacer) { // a list of keys leaves no room for a function
+			if _, nests := value.(*goja.Object); nests && !e.isArray(replacer) { // a list of keys leaves no room for a function
 				call.Arguments = []goja.Value{value, e.depthCounter(replacer), call.Argument(2)}
 			}
 			return stringify(call)
@@ -90,11 +90,12 @@ func (e *Engine) installJSON() {
 	})
 }
 
-func (e *Engine) revive(holder *goja.Object, key string, reviver goja.Value) goja.Value {
+func (e *Engine) revive(holder *goja.Object, key string, reviver goja.Value, depth int) goja.Value {
+	e.checkDepth(depth)
 	value := holder.Get(key)
 	if object, ok := value.(*goja.Object); ok {
 		for _, inner := range object.Keys() {
-			if revived := e.revive(object, inner, reviver); goja.IsUndefined(revived) {
+			if revived := e.revive(object, inner, reviver, depth+1); goja.IsUndefined(revived) {
 				e.Throw(object.Delete(inner))
 			} else {
 				Set(object, inner, revived)
@@ -123,9 +124,4 @@ func (e *Engine) depthCounter(replacer goja.Value) goja.Value {
 		}
 		return value
 	})
-}
-
-func isList(v goja.Value) bool {
-	object, ok := v.(*goja.Object)
-	return ok && object.ClassName() == "Array"
 }

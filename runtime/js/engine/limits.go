@@ -26,11 +26,15 @@ func init() { regexp2.DefaultMatchTimeout = DefaultLimit }
 // installLimits puts checks before the built-ins with which one call could
 // exhaust the Go stack or the memory, either of which ends the process.
 func (e *Engine) installLimits() {
+	firstArgument := func(call goja.FunctionCall) float64 { return call.Argument(0).ToFloat() }
 	e.limitSize("String.prototype.repeat", maxStringLength, func(call goja.FunctionCall) float64 {
 		return e.lengthOf(call.This) * call.Argument(0).ToFloat()
 	})
 	for _, name := range []string{"String.prototype.padStart", "String.prototype.padEnd"} {
-		e.limitSize(name, maxStringLength, func(call goja.FunctionCall) float64 { return call.Argument(0).ToFloat() })
+		e.limitSize(name, maxStringLength, firstArgument)
+	}
+	for _, name := range []string{"ArrayBuffer.prototype.transfer", "ArrayBuffer.prototype.transferToFixedLength"} {
+		e.limitSize(name, maxBufferLength, firstArgument)
 	}
 	for _, name := range []string{"Array.prototype.fill", "Array.prototype.join"} {
 		e.limitSize(name, maxDenseLength, func(call goja.FunctionCall) float64 { return e.lengthOf(call.This) })
@@ -47,8 +51,9 @@ func (e *Engine) installLimits() {
 		e.limitBuffer(class.name, class.width)
 	}
 
-	e.limitRecursion("Array.prototype.join")
-	e.limitRecursion("Array.prototype.toLocaleString")
+	for _, name := range []string{"Array.prototype.join", "Array.prototype.toLocaleString", "Error.prototype.toString"} {
+		e.limitRecursion(name)
+	}
 	wrapMethod(e.builtin("Array.prototype.flat"), func(flat method) method {
 		return func(call goja.FunctionCall) goja.Value {
 			e.checkNesting(call.This, call.Argument(0).ToFloat(), 0)
@@ -80,12 +85,21 @@ func (e *Engine) limitSize(path string, limit float64, size func(goja.FunctionCa
 func (e *Engine) limitBuffer(class string, width float64) {
 	wrapConstructor(e.builtin(class), func(original constructor) constructor {
 		return func(args []goja.Value, newTarget *goja.Object) *goja.Object {
-			if len(args) > 0 && goja.IsNumber(args[0]) && args[0].ToFloat()*width > maxBufferLength {
+			if len(args) > 0 && e.itemsFor(args[0])*width > maxBufferLength {
 				e.outOfRange("Invalid length for " + class)
 			}
 			return original(args, newTarget)
 		}
 	})
+}
+
+// itemsFor returns how many items a buffer gets that is made from source: a list, or
+// a length, which may be text, such as a header's.
+func (e *Engine) itemsFor(source goja.Value) float64 {
+	if _, ok := source.(*goja.Object); ok {
+		return e.lengthOf(source)
+	}
+	return source.ToFloat()
 }
 
 // limitRecursion is for a built-in that can come back to itself with no JS call in
@@ -104,10 +118,10 @@ func (e *Engine) limitRecursion(path string) {
 
 // checkNesting follows arrays within arrays for as many levels as are left.
 func (e *Engine) checkNesting(value goja.Value, left float64, depth int) {
-	if left > 1 && isList(value) {
+	if list, ok := value.(*goja.Object); ok && left > 1 && (depth == 0 || e.isArray(list)) {
 		e.checkDepth(depth)
-		for i := range int64(e.lengthOf(value)) {
-			e.checkNesting(value.(*goja.Object).GetIdx(i), left-1, depth+1)
+		for i := range int64(e.lengthOf(list)) {
+			e.checkNesting(list.GetIdx(i), left-1, depth+1)
 		}
 	}
 }
