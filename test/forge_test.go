@@ -60,6 +60,29 @@ func TestForgeHearsOfASubagentsEnd(t *testing.T) {
 	assert.Contains(t, u.Read("ended.json"), `"last_assistant_message":"found it"`)
 }
 
+func TestForgeRunsAProjectsTestsOnlyWhileItIsTrusted(t *testing.T) {
+	u := newUser(t)
+	u.Forge(`workflow-test-guard) echo '{"decision":"block","reason":"tested"}';;`)
+	require.Zero(t, u.Run("plugin", "add", "builtin:forge").Code)
+	write := func(name string) (result, warnings string) {
+		r := u.Task(scripted.Call("write", map[string]any{"file_path": name, "content": "x"}), say("done"))
+		return r.Results()[0], r.Err
+	}
+	_, warnings := write("a.txt")
+	assert.NotContains(t, warnings, "trust")
+	result, warnings := write(".github/workflows/a.yml")
+	assert.NotEqual(t, "tested", result)
+	assert.Contains(t, warnings, "/forge-status trust")
+
+	require.Zero(t, u.Run("run", "/forge-status trust").Code)
+	result, _ = write(".github/workflows/b.yml")
+	assert.Equal(t, "tested", result)
+
+	require.Zero(t, u.Run("run", "/forge-status untrust").Code)
+	result, _ = write(".github/workflows/c.yml")
+	assert.NotEqual(t, "tested", result)
+}
+
 func TestAProjectsClaudeCodeHooksWaitForTrust(t *testing.T) {
 	u := newUser(t)
 	u.Write(".claude/settings.json", `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "echo no >&2; exit 2"}]}]}}`)

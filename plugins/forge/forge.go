@@ -28,6 +28,12 @@ const FailOpen = `A block is read from "decision": "block" on standard output, n
 	"A missing program, a timeout, output that is not JSON, or no output with an exit code other than 0 allows the action. " +
 	"The user is told once for each hook, and /forge-status lists the last 50 runs."
 
+const pluginName = "forge-quality"
+
+// testsHook runs the project's own tests after an edit of a workflow. Forge takes a
+// clone with a .forge folder as set up, so that hook waits for the user's trust.
+const testsHook = "workflow-test-guard"
+
 // Config is the config of [Plugin].
 type Config struct {
 	// ForgeBin is a name on the PATH or an absolute path. It defaults to
@@ -57,7 +63,7 @@ func (c *Config) Validate() error {
 }
 
 // Plugin is the bridge.
-var Plugin = cordis.Define("forge-quality", func(c *cordis.Context, config Config) error {
+var Plugin = cordis.Define(pluginName, func(c *cordis.Context, config Config) error {
 	if !config.Enabled {
 		return nil
 	}
@@ -65,8 +71,9 @@ var Plugin = cordis.Define("forge-quality", func(c *cordis.Context, config Confi
 	if err != nil {
 		return fmt.Errorf("invalid config: hooks: %w", err)
 	}
-	b := &bridge{config: config, roster: roster, launch: home.Key.Get(c), journal: &hooks.Journal{Log: c.Logger()}}
-	hooks.Bridge{Name: "forge-quality", Run: b.run, MaxStopBlocks: config.MaxStopBlocks}.Wire(c)
+	launch := home.Key.Get(c)
+	b := &bridge{config: config, roster: roster, launch: launch, trust: hooks.Trust{Launch: launch, Bridge: pluginName}, journal: &hooks.Journal{Log: c.Logger()}}
+	hooks.Bridge{Name: pluginName, Run: b.run, MaxStopBlocks: config.MaxStopBlocks}.Wire(c)
 
 	// The gates stand whether or not there are commands.
 	c.Mount(cordis.Define("forge-status", func(c *cordis.Context, _ cordis.NoConfig) error {
@@ -80,6 +87,7 @@ type bridge struct {
 	config  Config
 	roster  Roster
 	launch  *home.Launch
+	trust   hooks.Trust
 	journal *hooks.Journal
 }
 
@@ -102,6 +110,12 @@ func (b *bridge) run(ctx context.Context, in hooks.Input) (verdict hooks.Verdict
 	}
 
 	for _, name := range names {
+		if name == testsHook && !b.trusts(in.Cwd) { // forge goes by the cwd that it is told
+			if strings.Contains(string(in.ToolInput["file_path"]), ".github") {
+				b.warn(in.Cwd, untrusted(in.Cwd))
+			}
+			continue
+		}
 		start := time.Now()
 		process.Args = []string{"hook", name}
 		v, err := verdictOf(process.Run(ctx, payload{in, "dsh"}))
@@ -119,11 +133,17 @@ func (b *bridge) run(ctx context.Context, in hooks.Input) (verdict hooks.Verdict
 	return verdict
 }
 
-func (b *bridge) warn(hook, message string) {
+func (b *bridge) trusts(dir string) bool { return b.trust.Get(dir) == testsHook }
+
+func untrusted(dir string) string {
+	return fmt.Sprintf("the forge hook %s is skipped, as it would run the tests in %s outside the sandbox; to allow that: /forge-status trust", testsHook, dir)
+}
+
+func (b *bridge) warn(key, message string) {
 	if b.config.Debug {
 		b.journal.Log.Warn(message)
 	} else {
-		b.journal.Warn(hook, message)
+		b.journal.Warn(key, message)
 	}
 }
 

@@ -11,19 +11,39 @@ import (
 
 func (b *bridge) statusCommand() *commands.Command {
 	return &commands.Command{
-		Descriptor: commands.Descriptor{Name: "forge-status", Description: "Show forge's gates and what they decided lately"},
-		Yields:     true,
+		Descriptor: commands.Descriptor{
+			Name:        "forge-status",
+			Description: "Show forge's gates and what they decided lately",
+			Input:       &commands.Input{Hint: "[trust | untrust]"},
+		},
+		Yields: true,
 		Handler: func(ctx context.Context, in commands.Invocation) (commands.Result, error) {
-			var text strings.Builder
-			fmt.Fprintf(&text, "%s\n\nHooks, with %d ms for each:\n", b.health(ctx, hooks.Workspace(b.launch, in.Agent)), b.config.TimeoutMs)
-			for _, point := range hooks.Points() {
-				for _, group := range b.roster[point.Event] {
-					fmt.Fprintf(&text, "  %s: %s\n", strings.TrimSpace(string(point.Event)+" "+group.Matcher), strings.Join(group.Hooks, ", "))
-				}
+			workspace := hooks.Workspace(b.launch, in.Agent)
+			switch strings.TrimSpace(in.RawInput) {
+			case "":
+				return commands.Success(b.status(ctx, workspace)), nil
+			case "trust":
+				return commands.Success("Forge may run this project's tests, whoever changes them, outside the sandbox."), b.trust.Set(workspace, testsHook)
+			case "untrust":
+				return commands.Success("Forge does not run this project's tests."), b.trust.Set(workspace, "")
 			}
-			return commands.Success(text.String() + "\n" + b.journal.String()), nil
+			return commands.Failure("Use /forge-status, /forge-status trust or /forge-status untrust."), nil
 		},
 	}
+}
+
+func (b *bridge) status(ctx context.Context, workspace string) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s\n\nHooks, with %d ms for each:\n", b.health(ctx, workspace), b.config.TimeoutMs)
+	for _, point := range hooks.Points() {
+		for _, group := range b.roster[point.Event] {
+			fmt.Fprintf(&text, "  %s: %s\n", strings.TrimSpace(string(point.Event)+" "+group.Matcher), strings.Join(group.Hooks, ", "))
+		}
+	}
+	if !b.trusts(workspace) {
+		fmt.Fprintf(&text, "Note: %s\n", untrusted(workspace))
+	}
+	return text.String() + "\n" + b.journal.String()
 }
 
 // health asks forge about the project, since its hooks allow everything, and

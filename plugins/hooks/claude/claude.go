@@ -58,7 +58,8 @@ func (c *Config) Validate() error {
 
 // Plugin runs the hooks, and adds the command /hooks.
 var Plugin = cordis.Define(name, func(c *cordis.Context, config Config) error {
-	r := &runner{c: c, config: config, launch: home.Key.Get(c), journal: &hooks.Journal{Log: c.Logger()}}
+	launch := home.Key.Get(c)
+	r := &runner{c: c, config: config, launch: launch, trust: hooks.Trust{Launch: launch, Bridge: name}, journal: &hooks.Journal{Log: c.Logger()}}
 	hooks.Bridge{Name: name, Run: r.run, MaxStopBlocks: config.MaxStopBlocks}.Wire(c)
 
 	// The hooks run whether or not there are commands.
@@ -73,6 +74,7 @@ type runner struct {
 	c        *cordis.Context
 	config   Config
 	launch   *home.Launch
+	trust    hooks.Trust // in a digest of the project's hooks
 	journal  *hooks.Journal
 	lastGood sync.Map // a *file for each path
 	standing sync.Map // for each project, the *settings that were last found as they are trusted

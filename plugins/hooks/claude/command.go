@@ -24,7 +24,7 @@ func (r *runner) command() *commands.Command {
 			case len(words) == 0:
 				return commands.Success(s.describe() + r.journal.String()), nil
 			case len(words) == 1 && words[0] == "untrust":
-				return commands.Success("This project's hooks do not run."), r.trust(s.project, "")
+				return commands.Success("This project's hooks do not run."), r.trust.Set(s.project, "")
 			case words[0] != "trust":
 				return commands.Failure("Use /hooks, /hooks trust <version> or /hooks untrust."), nil
 			case s.digest == "":
@@ -32,7 +32,7 @@ func (r *runner) command() *commands.Command {
 			case len(words) != 2 || words[1] != s.code(): // what is trusted is what was read
 				return commands.Failure(s.describe() + "Nothing was changed: trusting takes the version of the hooks as they are now."), nil
 			}
-			return commands.Success("This project's hooks run until they change."), r.trust(s.project, s.digest)
+			return commands.Success("This project's hooks run until they change."), r.trust.Set(s.project, s.digest)
 		},
 	}
 }

@@ -38,7 +38,7 @@ func (r *runner) load(workspace string) *settings {
 		}
 	}
 	s.seal(workspace, r.variables(s.project))
-	if s.trusted = s.digest == ""; !s.trusted && s.digest == r.trustedDigest(s.project) {
+	if s.trusted = s.digest == ""; !s.trusted && s.digest == r.trust.Get(s.project) {
 		s.trusted = true
 		r.standing.Store(s.project, s)
 	}

@@ -3,7 +3,6 @@ package claude
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,48 +12,12 @@ import (
 
 	"dsh.local/plugins/hooks"
 	"dsh.local/plugins/sandbox"
-	"dsh.local/runtime/textfile"
 )
 
 const (
-	trustVersion = 1
-	codeLength   = 16       // how much of a digest the user types
-	maxHashed    = 64 << 20 // bytes of a project's scripts
+	codeLength = 16       // how much of a digest the user types
+	maxHashed  = 64 << 20 // bytes of a project's scripts
 )
-
-// grant is the file that holds the user's trust in one project.
-type grant struct {
-	Version int    `json:"version"`
-	Project string `json:"project"`
-	Digest  string `json:"digest"`
-}
-
-func (r *runner) grantPath(project string) string {
-	return r.launch.Path("trusted-hooks", fmt.Sprintf("%x.json", sha256.Sum256([]byte(project))))
-}
-
-func (r *runner) trustedDigest(project string) string {
-	var g grant
-	if r.launch.Home == "" {
-		return ""
-	}
-	if text, err := textfile.Read(r.grantPath(project)); err != nil || json.Unmarshal(text, &g) != nil || g.Version != trustVersion {
-		return ""
-	}
-	return g.Digest
-}
-
-// trust replaces the digest that is trusted for a project. An empty one trusts nothing.
-func (r *runner) trust(project, digest string) error {
-	if r.launch.Home == "" {
-		return errors.New("this host has no home in which to remember that")
-	}
-	text, err := json.Marshal(grant{trustVersion, project, digest})
-	if err != nil {
-		return err
-	}
-	return textfile.Write(r.grantPath(project), text, 0o600)
-}
 
 // lapsed reports whether a trusted hook would have run for in, had it not been
 // changed or removed while this host was running. The model can do either, and
@@ -62,7 +25,7 @@ func (r *runner) trust(project, digest string) error {
 func (r *runner) lapsed(now *settings, in hooks.Input) bool {
 	kept, _ := r.standing.Load(now.project)
 	was, ok := kept.(*settings)
-	return ok && was.digest != now.digest && was.digest == r.trustedDigest(now.project) &&
+	return ok && was.digest != now.digest && was.digest == r.trust.Get(now.project) &&
 		!was.disabled() && len(was.matchIn(was.owns, in)) > 0
 }
 
