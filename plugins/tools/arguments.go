@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -32,15 +33,18 @@ func checkJSON(arguments []byte) error {
 	return fmt.Errorf("%w; give each name once", jsontext.ErrDuplicateName)
 }
 
-// checkCase refuses names that differ only in case, unless tool declares both.
+// checkCase refuses a name that differs only in case from a parameter beside it.
+// Two that tool declares are two parameters, and two that it does not are data, as
+// in a map of environment variables.
 func checkCase(arguments []byte, tool *registered) error {
-	declares := func(name string) bool {
-		return tool != nil && slices.Contains(namesIn(gjson.GetBytes(tool.Parameters, "properties")), name)
+	if tool == nil {
+		return nil
 	}
+	declared := sync.OnceValue(func() []string { return namesIn(gjson.GetBytes(tool.Parameters, "properties")) })
 	seen := map[string]string{}
 	for _, name := range namesIn(gjson.ParseBytes(arguments)) {
 		folded := strings.ToLower(strings.ToUpper(name))
-		if twin, ok := seen[folded]; ok && (!declares(name) || !declares(twin)) {
+		if twin, ok := seen[folded]; ok && slices.Contains(declared(), name) != slices.Contains(declared(), twin) {
 			return fmt.Errorf("%.100q and %.100q differ only in case; give one of them", twin, name)
 		}
 		seen[folded] = name

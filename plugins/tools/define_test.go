@@ -80,6 +80,7 @@ func TestArgumentsWithTwoMeaningsReachNoGate(t *testing.T) {
 		`{"command": "ls", "command": "rm"}`:                                 "give each name once",
 		`{"command": "ls", "\u0063ommand": "rm"}`:                            "give each name once",
 		`{"command": "ls", "items": [{"status": "open", "status": "done"}]}`: "give each name once",
+		`{"Command": "ls", "COMMAND": "ls", "command": "rm"}`:                "differ only in case",
 		`{"command": "rm", "COMMAND": "ls"}`:                                 "differ only in case",
 		`{"command": "ls", "items": [], "itemſ": []}`:                        "differ only in case",
 	} {
@@ -87,6 +88,7 @@ func TestArgumentsWithTwoMeaningsReachNoGate(t *testing.T) {
 	}
 	assert.Zero(t, gated)
 	assert.False(t, h.Call("flags", `{"-a": 1, "-A": 2}`).IsError, "the tool declares both")
+	assert.False(t, h.Call("flags", `{"http_proxy": 1, "HTTP_PROXY": 2}`).IsError, "neither is a parameter")
 	assert.False(t, h.Call("order", `{"command": "\ud800", "extra": {"proxy": 1, "PROXY": 2}}`).IsError)
 }
 
