@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -21,16 +20,14 @@ import (
 )
 
 func (s *server) spawn(ctx context.Context) (link, error) {
-	argv, dir, err := s.config.program(home.Key.Get(s.c))
+	spec, err := s.config.program(home.Key.Get(s.c))
 	if err != nil {
 		return link{}, err
 	}
 	pipe := subprocess.Stream{Mode: "pipe"}
-	child, err := subprocess.Key.Get(s.c).Spawn(s.c, subprocess.Spec{
-		Argv: argv, Cwd: dir, Env: s.config.Env,
-		Stdio:   subprocess.Stdio{Stdin: pipe, Stdout: pipe, Stderr: subprocess.Stream{MaxBytes: 8_000}},
-		GraceMs: float64(grace.Milliseconds()),
-	})
+	spec.Stdio = subprocess.Stdio{Stdin: pipe, Stdout: pipe, Stderr: subprocess.Stream{MaxBytes: 8_000}}
+	spec.GraceMs = float64(grace.Milliseconds())
+	child, err := subprocess.Key.Get(s.c).Spawn(s.c, spec)
 	if err != nil {
 		return link{}, err
 	}
@@ -46,22 +43,53 @@ func (s *server) spawn(ctx context.Context) (link, error) {
 // prefer the code that is in their working folder, so a server that starts in
 // a clone would run what the clone has put there. It therefore gets a folder of its
 // own, unless the user chose one. A path written as ./x still means the workspace.
-func (c *Config) program(launch *home.Launch) (argv []string, dir string, _ error) {
-	argv = append([]string{c.Command}, c.Args...)
+func (c *Config) program(launch *home.Launch) (subprocess.Spec, error) {
 	if c.Cwd != "" {
-		return argv, launch.Abs(c.Cwd), nil
+		return subprocess.Spec{Argv: append([]string{c.Command}, c.Args...), Cwd: launch.Abs(c.Cwd), Env: c.Env}, nil
 	}
-	for i, word := range argv {
-		first, _, isPath := strings.Cut(filepath.ToSlash(word), "/")
-		if first == "." || first == ".." || i == 0 && isPath {
-			argv[i] = launch.Abs(word)
+	spec := subprocess.Spec{Argv: []string{c.Command}, Env: map[string]string{}}
+	if filepath.Base(c.Command) != c.Command {
+		spec.Argv[0] = launch.Abs(c.Command)
+	}
+	for _, arg := range c.Args {
+		option := ""
+		if name, value, ok := strings.Cut(arg, "="); ok && strings.HasPrefix(name, "-") {
+			option, arg = name+"=", value
+		}
+		value, err := anchor(launch, arg)
+		if err != nil {
+			return spec, err
+		}
+		spec.Argv = append(spec.Argv, option+value)
+	}
+	for name, value := range c.Env {
+		var err error
+		if spec.Env[name], err = anchor(launch, value); err != nil {
+			return spec, err
 		}
 	}
 	if launch.Home == "" {
-		return argv, filepath.VolumeName(launch.Cwd) + string(filepath.Separator), nil
+		spec.Cwd = filepath.VolumeName(launch.Cwd) + string(filepath.Separator)
+		return spec, nil
 	}
-	dir = launch.Path("mcp", c.ServerName)
-	return argv, dir, os.MkdirAll(dir, 0o700)
+	spec.Cwd = launch.Path("mcp", c.ServerName)
+	return spec, os.MkdirAll(spec.Cwd, 0o700)
+}
+
+// anchor makes a leading . or .. absolute, and leaves the rest of value as it is.
+// It refuses a path such as data.db that the workspace has: the server would make
+// another, and to pass the workspace's could let a clone stand in for a package.
+func anchor(launch *home.Launch, value string) (string, error) {
+	slashed := filepath.ToSlash(value)
+	if first := value[:strings.IndexAny(slashed+"/", "/:")]; first == "." || first == ".." { // a colon as in docker's -v .:/work
+		return launch.Abs(first) + value[len(first):], nil
+	}
+	if filepath.IsLocal(value) && strings.ContainsAny(slashed, "./") {
+		if _, err := os.Lstat(filepath.Join(launch.Cwd, value)); err == nil {
+			return "", fmt.Errorf("it runs outside the workspace, where %s is not; write ./%[1]s if you mean the workspace's, or set cwd in its row", value)
+		}
+	}
+	return value, nil
 }
 
 // reap ends a server as the protocol says: its input is closed, and then it is signalled.
@@ -86,15 +114,10 @@ func (s *server) reap(ctx context.Context, child subprocess.Handle, cause error)
 		const shown = 400
 		how += ": " + strings.ToValidUTF8(words[max(0, len(words)-shown):], "")
 	}
-	if i := slices.IndexFunc(s.config.Args, s.onlyInWorkspace); i >= 0 && s.config.Cwd == "" {
-		how += fmt.Sprintf("; it runs outside the workspace, so write ./%s if you mean the workspace's", s.config.Args[i])
+	if s.config.Cwd == "" {
+		how += "; it runs outside the workspace unless its row has cwd: ."
 	}
 	return errors.New(how)
-}
-
-func (s *server) onlyInWorkspace(arg string) bool {
-	_, err := os.Stat(home.Key.Get(s.c).Abs(arg))
-	return err == nil && filepath.IsLocal(arg) && arg[0] != '.' && arg[0] != '~'
 }
 
 // messagesOf returns the lines of a server's output that are JSON objects. Many

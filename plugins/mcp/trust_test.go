@@ -3,7 +3,6 @@ package mcp_test
 import (
 	"context"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -49,15 +48,15 @@ func TestPlanModeAllowsOnlyTheToolsThatRead(t *testing.T) {
 
 func TestAServerRunsInTheWorkspaceOnlyIfItsRowSaysSo(t *testing.T) {
 	config := serve(t, mcp.Stdio)
-	config["args"] = []string{".", "./data", "@scope/name"}
+	config["args"] = []string{".", "./data", "@scope/name", "--root=.", ".:/work", "./run http://a"}
 	h := connect(t, config)
 	lines := strings.Split(call(t, h, "mcp__s__where", object{}), "\n")
 	assert.False(t, sandbox.Within(sandbox.Canonical(h.Dir), lines[0]), lines[0])
-	assert.Equal(t, []string{h.Dir, filepath.Join(h.Dir, "data"), "@scope/name"}, lines[1:])
+	assert.Equal(t, []string{h.Dir, h.Dir + "/data", "@scope/name", "--root=" + h.Dir, h.Dir + ":/work", h.Dir + "/run http://a"}, lines[1:])
 
 	config["cwd"] = "."
 	h = connect(t, config)
-	assert.Equal(t, sandbox.Canonical(h.Dir)+"\n.\n./data\n@scope/name", call(t, h, "mcp__s__where", object{}))
+	assert.Equal(t, sandbox.Canonical(h.Dir)+"\n.\n./data\n@scope/name\n--root=.\n.:/work\n./run http://a", call(t, h, "mcp__s__where", object{}))
 }
 
 func TestAServersLastWordsLoseItsSecrets(t *testing.T) {
