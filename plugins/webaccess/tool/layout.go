@@ -6,8 +6,10 @@ import (
 	"strings"
 )
 
-// maxNesting bounds what is written before each line.
-const maxNesting = 12
+const (
+	maxNesting = 12 // bounds what is written before each line
+	maxColumns = 64 // that a merged cell can cover
+)
 
 // layout writes Markdown. Breaks, spaces and marks are only owed until text
 // follows them, so an empty element leaves nothing behind.
@@ -21,6 +23,13 @@ type layout struct {
 	hashes string // of such a heading
 	cells  int    // that have begun since the last text
 	inRow  bool   // the line is a row that has text
+	grid   grid
+}
+
+// grid follows merged cells, so that those after one stay under their headings.
+type grid struct {
+	row, column int
+	freeFrom    [maxColumns]int // the first row in which no earlier cell covers a column
 }
 
 // box is a list or a quotation.
@@ -132,12 +141,21 @@ func (l *layout) row() {
 	}
 	l.endLine(1)
 	l.cells, l.inRow = 0, false
+	l.grid.row, l.grid.column = l.grid.row+1, 0
 }
 
-func (l *layout) cell() {
+func (l *layout) cell(columns, rows int) {
 	if l.endLine(0); l.inRow {
 		l.breaks = 0
 	}
+	g := &l.grid
+	for ; g.column < maxColumns && g.freeFrom[g.column] > g.row; g.column++ {
+		l.cells++
+	}
+	for i := g.column; i < min(g.column+columns, maxColumns); i++ {
+		g.freeFrom[i] = g.row + rows
+	}
+	g.column++
 	l.cells++
 }
 
@@ -151,11 +169,8 @@ func (l *layout) list() *box {
 	return nil
 }
 
-func (l *layout) enter(name, start string) {
-	b := box{name: name, number: 1}
-	if number, err := strconv.Atoi(start); err == nil {
-		b.number = number
-	}
+func (l *layout) enter(name string, start int) {
+	b := box{name: name, number: start}
 	if name == "blockquote" {
 		b.indent = "> "
 	}
@@ -182,6 +197,9 @@ func (l *layout) leave(name string) {
 }
 
 func (l *layout) item() {
+	if l.cells > 0 { // the bars come before the bullet
+		l.write("")
+	}
 	l.endLine(1)
 	list := l.list()
 	if list == nil {

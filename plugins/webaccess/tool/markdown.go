@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -89,19 +90,24 @@ func (c *converter) open(tag html.Token) {
 	case "img":
 		if target := c.link(tag, "src"); target != "" {
 			c.words("![" + attribute(tag, "alt") + "](" + target + ")")
+		} else {
+			c.words(attribute(tag, "alt")) // an icon may be all that a cell says
 		}
 	case "pre":
 		c.code, c.language = &strings.Builder{}, languageOf(tag)
 	case "h1", "h2", "h3", "h4", "h5", "h6":
 		c.heading(int(name[1] - '0'))
 	case "ul", "ol", "blockquote":
-		c.enter(name, attribute(tag, "start"))
+		c.enter(name, number(tag, "start"))
 	case "li":
 		c.item()
+	case "table":
+		c.paragraph()
+		c.grid = grid{}
 	case "tr":
 		c.row()
 	case "td", "th":
-		c.cell()
+		c.cell(number(tag, "colspan"), number(tag, "rowspan"))
 	case "br":
 		c.newLine()
 	case "hr":
@@ -178,6 +184,14 @@ func attribute(tag html.Token, key string) string {
 	return ""
 }
 
+// number returns an attribute that is 1 unless it is given.
+func number(tag html.Token, key string) int {
+	if n, err := strconv.ParseInt(attribute(tag, key), 10, 32); err == nil {
+		return int(n)
+	}
+	return 1
+}
+
 func languageOf(tag html.Token) string {
 	for class := range strings.FieldsSeq(attribute(tag, "class")) {
 		if language, ok := strings.CutPrefix(class, "language-"); ok {
@@ -195,6 +209,8 @@ func markOf(name string) string {
 		return "*"
 	case "del", "s":
 		return "~~"
+	case "sup": // or a million would read as 106
+		return "^"
 	case "code", "kbd", "samp", "tt":
 		return "`"
 	}

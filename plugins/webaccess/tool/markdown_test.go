@@ -29,7 +29,14 @@ func TestMarkdown(t *testing.T) {
 		"lists":     {`a<ul><li>b<ol start=9><li>c<li><p>d</ol><li>e<br>f</ul>g`, "a\n\n- b\n  9. c\n  10. d\n- e\n  f\n\ng"},
 		"quote":     {`<blockquote>a<ul><li>b</ul></blockquote>c`, "> a\n\n> - b\n\nc"},
 		"table":     {`a<table><tr><th><th>Heat<tr><td><p>Green</p><td><p>80</p><tr><td>x<td></table>b`, "a\n\n| | Heat\n| Green | 80\n| x\n\nb"},
-		"deep":      {strings.Repeat("<font><div>", 1000) + "a", "a"},
+		"merged cells": {
+			`<table><tr><td rowspan=2>a<td>b<td>c<tr><td>d<td>e<tr><td colspan=2>f<td>g</table><table><tr><td>h</table>`,
+			"| a | b | c\n| | d | e\n| f | | g\n\n| h",
+		},
+		"list in a cell": {`<table><tr><td>a<td><ul><li>b<li>c</ul><tr><td>d</table>`, "| a | \n- b\n- c\n| d"},
+		"power":          {`10<sup>6</sup>`, "10^6^"},
+		"icon":           {`<img src="data:,x" alt="Yes">`, "Yes"},
+		"deep":           {strings.Repeat("<font><div>", 1000) + "a", "a"},
 	} {
 		text, cut := markdown(tc.source, base)
 		assert.Equal(t, tc.want, text, name)
@@ -48,6 +55,7 @@ func hostile(size int) map[string]string {
 		"empty links":  "<base href='/" + strings.Repeat("x/", 1000) + "'>" + repeat("<a href=a>"),
 		"quoted lines": strings.Repeat("<blockquote>", 400) + repeat("a<br>"),
 		"quoted code":  strings.Repeat("<ol start=999999999><li>", 400) + "<pre>" + repeat("a\n"),
+		"merged cells": "<td colspan=999999999 rowspan=999999999>" + repeat("<tr><td>a"),
 		"cells":        repeat("<td>") + "a",
 	}
 }
