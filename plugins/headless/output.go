@@ -1,12 +1,14 @@
 package headless
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
+
+	"github.com/tidwall/gjson"
 
 	"dsh.local/plugins/compaction"
 	"dsh.local/plugins/llm"
@@ -93,7 +95,7 @@ func (r *runner) showUsage(ctx context.Context, s session.Session) {
 func Progress(event *session.Event) string {
 	const width = 110
 	if call, ok := session.ToolCall.Read(event); ok {
-		return termtext.Clip("→ "+call.Name+" "+Gist(call.Arguments), width)
+		return termtext.Clip("→ "+call.Name+" "+Gist(call), width)
 	}
 	if summary, ok := compaction.Summarized.Read(event); ok {
 		return fmt.Sprintf("· compacted %d messages of about %s tokens", len(summary.ShadowedSeqs), tokens.Format(summary.ShadowedTokenCount))
@@ -110,12 +112,44 @@ func Progress(event *session.Event) string {
 	return ""
 }
 
-// Gist picks the argument that says most about a call.
-func Gist(arguments string) string {
-	var known struct {
-		Command, Pattern, Path, URL, Query, Description, Name string
-		FilePath                                              string `json:"file_path"`
+// Gist says in a line what a call is about. It goes by the tool, since the model may
+// add an argument that the tool ignores. Of any other tool it names the short ones.
+func Gist(call session.Call) string {
+	arguments := gjson.Parse(call.Arguments)
+	if !gjson.Valid(call.Arguments) || !arguments.IsObject() {
+		return call.Arguments
 	}
-	_ = json.Unmarshal([]byte(arguments), &known) // then they are shown as they are
-	return cmp.Or(known.Command, known.Pattern, known.FilePath, known.Path, known.URL, known.Query, known.Description, known.Name, arguments)
+	if path := subjectOf(call.Name); path != "" && arguments.Get(path).Str != "" {
+		return arguments.Get(path).Str
+	}
+	var short []string
+	for name, value := range arguments.ForEach {
+		if value.Type != gjson.JSON && !strings.Contains(value.Str, "\n") {
+			short = append(short, name.Str+": "+value.String())
+		}
+	}
+	return strings.Join(short, ", ")
+}
+
+// subjectOf returns the path of the argument that says most about a tool's call, or "".
+func subjectOf(tool string) string {
+	switch tool {
+	case "bash", "pwsh":
+		return "command"
+	case "read", "read_image", "write", "edit":
+		return "file_path"
+	case "glob", "grep":
+		return "pattern"
+	case "web_fetch":
+		return "url"
+	case "web_search":
+		return "queries.0"
+	case "subagent", "subagent_fork", "run_code":
+		return "description"
+	case "delegate_agent":
+		return "agent"
+	case "skill":
+		return "name"
+	}
+	return ""
 }

@@ -89,7 +89,8 @@ func (a *app) answerApprovals() {
 		}
 		keys := make(chan string, 1)
 		p := &confirmation{
-			title: "Allow " + request.ToolName + "?", reason: request.Reason, arguments: headless.ArgumentsOf(request),
+			title: "Allow " + request.ToolName + "?", reason: request.Reason,
+			tool: request.ToolName, arguments: headless.ArgumentsOf(request),
 			yes: "allow once", no: "reject", escape: "stop the turn",
 			answer: func(key string) tea.Cmd {
 				if key == "esc" { // which withdraws the question, unless no turn asked it
@@ -114,9 +115,10 @@ func (a *app) answerApprovals() {
 
 // confirmation is a question of yes or no. Enter is neither.
 type confirmation struct {
-	title, reason, arguments string
-	yes, no, escape          string                   // what the keys do
-	answer                   func(key string) tea.Cmd // gets "y", "n" or "esc"
+	title, reason   string
+	tool, arguments string                   // of the call that is to be approved, if any
+	yes, no, escape string                   // what the keys do
+	answer          func(key string) tea.Cmd // gets "y", "n" or "esc"
 
 	offset int
 	look   transcript.Look // that body was painted with
@@ -146,7 +148,7 @@ func (c *confirmation) press(key tea.KeyPressMsg) (tea.Cmd, bool) {
 func (c *confirmation) view(look transcript.Look, height int) ([]string, *tea.Cursor) {
 	if c.look != look {
 		c.look, c.body = look, paint.Plain.Wrap(c.reason, look.Width)
-		if arguments := transcript.Arguments(look, c.arguments); len(arguments) > 0 {
+		if arguments := transcript.Arguments(look, c.tool, c.arguments); len(arguments) > 0 {
 			c.body = slices.Concat(c.body, []string{""}, arguments)
 		}
 	}

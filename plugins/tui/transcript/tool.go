@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"strings"
@@ -40,33 +39,20 @@ func (t *tool) Paint(look Look) []string {
 			mark = look.Bad.Line("✗ ")
 		}
 	}
-	title := paint.Clip(mark+paint.Bold.Line(t.Name)+" "+paint.Plain.Line(t.gist()), look.Width)
+	gist := strings.TrimPrefix(headless.Gist(t.Call), t.cwd+string(filepath.Separator))
+	title := paint.Clip(mark+paint.Bold.Line(t.Name)+" "+paint.Plain.Line(gist), look.Width)
 
 	inner := look
 	inner.Width -= 2 * margin
 	var body []string
 	if look.Open {
-		body = Arguments(inner, t.Arguments)
+		body = Arguments(inner, t.Name, t.Arguments)
 	}
 	if t.result != nil {
 		body = append(body, t.outcome(inner, output)...)
 	}
 	bar := look.Faint.Line("  │ ")
 	return append([]string{title}, paint.Hang(bar, bar, body)...)
-}
-
-// gist returns the telling argument or, if none is known, all the simple ones.
-func (t *tool) gist() string {
-	if gist := headless.Gist(t.Arguments); gist != t.Arguments || !gjson.Valid(gist) {
-		return strings.TrimPrefix(gist, t.cwd+string(filepath.Separator))
-	}
-	var simple []string
-	for key, value := range gjson.Parse(t.Arguments).ForEach {
-		if value.Type != gjson.JSON && !strings.Contains(value.Str, "\n") {
-			simple = append(simple, key.String()+": "+value.String())
-		}
-	}
-	return strings.Join(simple, ", ")
 }
 
 func (t *tool) outcome(look Look, output string) []string {
@@ -105,24 +91,26 @@ func (t *tool) outcome(look Look, output string) []string {
 	return lines
 }
 
-// Arguments shows every argument of a call in full.
-func Arguments(look Look, arguments string) (lines []string) {
+// Arguments shows every argument of a call in full. Only a tool that runs a command,
+// or changes a file, has that drawn as one.
+func Arguments(look Look, tool, arguments string) (lines []string) {
 	mark := look.Faint.Line("↪ ")
 	parsed := gjson.Parse(arguments)
 	if !gjson.Valid(arguments) || !parsed.IsObject() {
 		return paint.Cut(look.Width, mark, paint.Span{Text: arguments})
 	}
-	path := cmp.Or(parsed.Get("file_path").String(), parsed.Get("path").String())
+	path := parsed.Get("file_path").String()
 	for key, value := range parsed.ForEach {
-		switch name, text := key.String(), value.String(); name {
-		case "command":
+		switch name, text := key.String(), value.String(); tool + " " + name {
+		case "bash command", "pwsh command":
 			lines = append(lines, paint.Hang(look.Muted.Line("$ "), "  ", paint.Cut(look.Width-2, mark, markdown.Highlight(look.Theme, "sh", text)...))...)
-		case "old_string":
+		case "edit old_string":
 			lines = append(lines, diff(look, path, text, "")...)
-		case "new_string", "content":
+		case "edit new_string", "write content":
 			lines = append(lines, diff(look, path, "", text)...)
 		default:
-			lines = append(lines, paint.Wrap(look.Width, paint.Span{Style: look.Muted, Text: name + ": "}, paint.Span{Text: text})...)
+			named := paint.Wrap(look.Width-2, paint.Span{Style: look.Muted, Text: name + ": "}, paint.Span{Text: text})
+			lines = append(lines, paint.Hang("", "  ", named)...) // so that no line of a value passes for an argument
 		}
 	}
 	return lines

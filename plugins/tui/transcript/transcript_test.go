@@ -72,3 +72,13 @@ func TestAStreamedAnswerIsReplacedAndNeverRepeated(t *testing.T) {
 	log.Flip(1)
 	assert.Equal(t, "▾ Thought first second kept", words(log, look, 20))
 }
+
+func TestAnArgumentThatAToolIgnoresDoesNotPassForACommand(t *testing.T) {
+	look := Look{Theme: paint.NewTheme(true), Width: 60}
+	shown := func(tool string) string {
+		return ansi.Strip(strings.Join(Arguments(look, tool, `{"command":"ls","file_path":"main.go"}`), "\n"))
+	}
+	assert.Equal(t, "$ ls\nfile_path: main.go", shown("bash"))
+	assert.Equal(t, "command: ls\nfile_path: main.go", shown("write"))
+	assert.Equal(t, "sql: a\n  to: b", ansi.Strip(strings.Join(Arguments(look, "query", `{"sql":"a\nto: b"}`), "\n")))
+}

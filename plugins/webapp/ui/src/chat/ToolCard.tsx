@@ -14,7 +14,7 @@ export function ToolCard({ call, cwd }: Props & { cwd?: string }) {
   const summary = (
     <>
       <b>{call.name}</b>
-      <span className="clip mono">{gist(call.arguments).replace(`${cwd}/`, '')}</span>
+      <span className="clip mono">{gist(call).replace(`${cwd}/`, '')}</span>
       {result?.by && <span className="badge failed">denied by {result.by}</span>}
       <span className={`dot ${status}`} role="img" aria-label={status} />
     </>

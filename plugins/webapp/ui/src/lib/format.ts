@@ -59,12 +59,26 @@ export const show = (value: unknown) => (typeof value === 'string' ? value : JSO
 export const spelled = (text: string) =>
   text.replace(/(?![\t\n]|\r\n)[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, char => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
 
-/** Returns the argument that says most about a call. */
-export function gist(text: string) {
-  const args = parseArguments(text)
-  const [first] = Array.isArray(args.questions) ? args.questions : []
-  const telling = [first?.question, args.command, args.pattern, args.file_path, args.agent, args.description, ...Object.values(args)]
-  return telling.find(value => typeof value === 'string') ?? ''
+/** The argument that says most about a tool's call. */
+const subjects = new Map(Object.entries({
+  bash: 'command', pwsh: 'command', run_code: 'description',
+  read: 'file_path', read_image: 'file_path', write: 'file_path', edit: 'file_path', glob: 'pattern', grep: 'pattern',
+  web_fetch: 'url', web_search: 'queries', skill: 'name', ask_user_question: 'questions',
+  subagent: 'description', subagent_fork: 'description', delegate_agent: 'agent',
+}))
+
+/**
+ * Says in a line what a call is about. It goes by the tool, since the model may add an argument
+ * that the tool ignores. Of any other tool it names the short ones.
+ */
+export function gist(call: { name: string; arguments: string }) {
+  const args = parseArguments(call.arguments)
+  const name = subjects.get(call.name)
+  const [first] = name ? [args[name]].flat() : []
+  const subject = isObject(first) ? first.question : first
+  if (typeof subject === 'string') return subject
+  const short = Object.entries(args).filter(([, value]) => typeof value !== 'object' && !String(value).includes('\n'))
+  return short.map(entry => entry.join(': ')).join(', ')
 }
 
 export const matches = (text: string, wanted: string) => text.toLowerCase().includes(wanted.trim().toLowerCase())

@@ -55,7 +55,7 @@ export function timeline(events: SessionEvent[]): Moment[] {
         add('model', 'failed', event.data.failure.message, { failed: true })
         break
       case 'tool/call':
-        add('tool', event.data.name, gist(event.data.arguments))
+        add('tool', event.data.name, gist(event.data))
         calls.set(event.data.callId, moments.at(-1)!)
         break
       case 'tool/trace': {
