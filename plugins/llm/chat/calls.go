@@ -18,6 +18,7 @@ const noSlot = -1
 type callDelta struct {
 	slot                int
 	id, name, arguments string
+	extra               string // JSON
 }
 
 func readCall(call gjson.Result) callDelta {
@@ -27,22 +28,28 @@ func readCall(call gjson.Result) callDelta {
 		delta.slot = int(index.Int())
 	}
 	delta.arguments = function.Get("arguments").String() // some send an object in place of its JSON
+	if extra := call.Get("extra_content"); extra.IsObject() {
+		delta.extra = extra.Raw
+	}
 	return delta
 }
 
 // call adds a delta to its call. The first id and name that are not empty hold.
 func (d *decoder) call(delta callDelta) {
-	if delta.id == "" && delta.name == "" && delta.arguments == "" {
+	b, blank := d.continued(delta), delta.id == "" && delta.name == "" && delta.arguments == ""
+	if blank && (b == nil || delta.extra == "") {
 		return
 	}
-	b := d.continued(delta)
 	if b == nil {
 		b = d.open(llm.BlockToolCall)
 		b.slot, d.calls = delta.slot, append(d.calls, b)
 	}
+	if delta.extra != "" {
+		d.state.keepExtra(slices.Index(d.calls, b), delta.extra)
+	}
 	b.id, b.name = cmp.Or(b.id, delta.id), cmp.Or(b.name, delta.name)
 	b.content.WriteString(delta.arguments)
-	d.size += len(delta.id) + len(delta.name) + len(delta.arguments)
+	d.size += len(delta.id) + len(delta.name) + len(delta.arguments) + len(delta.extra)
 	d.emit(llm.Chunk{Type: llm.ChunkToolCallDelta, Index: b.index, ID: b.callID(), Name: b.name, ArgumentsDelta: delta.arguments})
 }
 

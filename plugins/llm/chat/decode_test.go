@@ -113,6 +113,30 @@ func TestReasoningGoesBackAsItCame(t *testing.T) {
 	assert.NotContains(t, sent(false), "reasoning")
 }
 
+func TestACallsSignatureGoesBackWithIt(t *testing.T) {
+	const (
+		extra  = `"extra_content":{"google":{"thought_signature":"opaque"}}`
+		first  = `"id":"a","type":"function","function":{"name":"read","arguments":"{}"}`
+		second = `"id":"b","type":"function","function":{"name":"glob","arguments":"{}"}`
+	)
+	for name, deltas := range map[string][]string{
+		"with the call": {"{" + first + "," + extra + "}", "{" + second + "}"},
+		"after it":      {"{" + first + "}", "{" + extra + "}", "{" + second + "}"},
+	} {
+		answer, err := decode(calls(deltas...))
+		require.NoError(t, err, name)
+		x := history.Exchange{Answer: answer.Message("p", "m"), Calls: []history.Call{{ID: "a", Name: "read"}, {ID: "b", Name: "glob"}}}
+		sent := func() string {
+			data, err := json.Marshal(Format{}.Messages(x)[0])
+			require.NoError(t, err)
+			return string(data)
+		}
+		assert.NotContains(t, sent(), "opaque", "another model gets none")
+		x.Own = true
+		assert.Contains(t, sent(), "[{"+first+","+extra+"},{"+second+"}]", name)
+	}
+}
+
 func TestBrokenStreams(t *testing.T) {
 	for _, c := range []struct{ code, rest string }{
 		{llm.CodeStreamClosed, ""},

@@ -70,9 +70,10 @@ type imageURL struct {
 }
 
 type toolCall struct {
-	ID       string   `json:"id"`
-	Type     string   `json:"type"`
-	Function function `json:"function"`
+	ID       string          `json:"id"`
+	Type     string          `json:"type"`
+	Function function        `json:"function"`
+	Extra    json.RawMessage `json:"extra_content,omitempty"`
 }
 
 type function struct {
@@ -142,12 +143,13 @@ func (f Format) Messages(x history.Exchange) (out []any) {
 
 func (f Format) answer(x history.Exchange) message {
 	answer := message{Role: llm.RoleAssistant, Content: llm.TextOf(x.Answer.Content)}
-	for _, call := range x.Calls {
+	state := replayOf(x).Response
+	for i, call := range x.Calls {
 		// Servers that render a chat template parse past arguments, and fail on bad ones.
 		if call.Arguments == "" || !f.DeepSeek && !json.Valid([]byte(call.Arguments)) {
 			call.Arguments = "{}"
 		}
-		answer.Calls = append(answer.Calls, toolCall{call.ID, "function", function{call.Name, call.Arguments}})
+		answer.Calls = append(answer.Calls, toolCall{call.ID, "function", function{call.Name, call.Arguments}, state.Extras[i]})
 	}
 	var reasoning strings.Builder
 	for _, block := range x.Answer.Content {
@@ -155,7 +157,6 @@ func (f Format) answer(x history.Exchange) message {
 			reasoning.WriteString(block.Text)
 		}
 	}
-	state := replayOf(x).Response
 	if answer.Details = state.Details; state.OtherReasoning && !f.DeepSeek {
 		answer.OtherReasoning = reasoning.String()
 	} else if reasoning.Len() > 0 || f.DeepSeek && answer.Calls != nil {

@@ -19,6 +19,10 @@ type replay struct {
 		// Details are OpenRouter's encrypted thoughts, without which Gemini refuses
 		// the results of its calls.
 		Details []json.RawMessage `json:"details,omitempty"`
+
+		// Extras are the same at Google's own address: the extra_content of calls, by
+		// their place in the answer.
+		Extras map[int]json.RawMessage `json:"extras,omitempty"`
 	} `json:"response"`
 }
 
@@ -34,9 +38,16 @@ func (r *replay) keep(details gjson.Result) (size int) {
 	return size
 }
 
+func (r *replay) keepExtra(call int, extra string) {
+	if r.Response.Extras == nil {
+		r.Response.Extras = map[int]json.RawMessage{}
+	}
+	r.Response.Extras[call] = json.RawMessage(extra)
+}
+
 // encode returns nil if there is nothing to remember.
 func (r replay) encode() json.RawMessage {
-	if !r.Response.OtherReasoning && r.Response.Details == nil {
+	if !r.Response.OtherReasoning && r.Response.Details == nil && r.Response.Extras == nil {
 		return nil
 	}
 	r.Response.Kind, r.Response.Version = replayKind, replayVersion
