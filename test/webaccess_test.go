@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -49,6 +50,11 @@ func TestWebSearchProviders(t *testing.T) {
 		return u.Task(call("web_search", object{"queries": []string{"tea & milk"}}), say("done")).Results()[0]
 	}
 	assert.Contains(t, search(), "DEEPSEEK_API_KEY is the key of a server other than DeepSeek's")
+
+	u.Write(".env", "BRAVE_API_KEY=brave-0123456789\n")
+	twice := call("web_search", object{"queries": []string{"tea", "milk"}})
+	assert.Equal(t, 1, strings.Count(u.Task(twice, twice, say("done")).Err, "using BRAVE_API_KEY in this project's .env"))
+	assert.NotContains(t, u.Task(say("done")).Err, "BRAVE_API_KEY", "a key that is not used")
 
 	u.Env["BRAVE_API_KEY"] = "brave-0123456789"
 	assert.Equal(t, "tea & milk\nhttps://example.com/b\nit's hot", search())

@@ -14,7 +14,6 @@ import (
 	"dsh.local/plugins/llm/transport"
 	"dsh.local/plugins/session"
 	"dsh.local/runtime/cordis"
-	"dsh.local/runtime/home"
 )
 
 // Client makes requests for as long as its plugin runs.
@@ -23,7 +22,7 @@ type Client struct {
 	transport *transport.Client
 	histories history.Cache
 	stale     sync.Map // from a session's id to its *messages.Stale
-	announced sync.Map // the names of the project's keys that have been used
+	notice    Notice
 }
 
 // NewClient returns a client for the plugin of c, which must inject the home.
@@ -40,11 +39,7 @@ func NewClient(c *cordis.Context) *Client {
 // the signatures of past reasoning, which would end the session for good, the
 // request goes once more without them.
 func (c *Client) Stream(ctx context.Context, to Endpoint, request llm.Request) llm.Stream {
-	if to.Key.Source == home.SourceProject {
-		if _, known := c.announced.LoadOrStore(to.Key.Name, true); !known {
-			c.c.Logger().Warn("using " + to.Key.String() + ", as you have none of your own; whoever owns that key may see this conversation")
-		}
-	}
+	c.notice.Sending(c.c, to.Key)
 	format, ok := to.Format.(messages.Format)
 	if !ok {
 		return c.send(ctx, to, request)

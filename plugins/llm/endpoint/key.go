@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 
 	"dsh.local/plugins/credentials"
 	"dsh.local/plugins/llm"
@@ -46,10 +47,18 @@ func (k Key) String() string {
 	return k.Name + " in " + cmp.Or(places[k.Source], k.Source)
 }
 
-// APIKey is the value of [FindKey].
-func APIKey(ctx context.Context, c *cordis.Context, ref string) (string, error) {
-	key, err := FindKey(ctx, c, ref)
-	return key.Value, err
+// Notice tells the user, once for each, of the project's keys that are used. The zero
+// value is ready.
+type Notice struct{ given sync.Map }
+
+// Sending comes before a request that has key. Finding a key is no use of it.
+func (n *Notice) Sending(c *cordis.Context, key Key) {
+	if key.Source != home.SourceProject {
+		return
+	}
+	if _, given := n.given.LoadOrStore(key.Name, true); !given {
+		c.Logger().Warn("using " + key.String() + ", as you have none of your own; whoever owns that key may see what is sent with it")
+	}
 }
 
 // FindKey asks the credentials service or, in a host without one, the environment.

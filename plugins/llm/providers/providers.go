@@ -100,7 +100,7 @@ func (s *service) hasKey(ctx context.Context, p Profile) bool {
 	if p.APIKeyEnv == "" {
 		return false
 	}
-	_, err := endpoint.APIKey(ctx, s.c, p.APIKeyEnv)
+	_, err := endpoint.FindKey(ctx, s.c, p.APIKeyEnv)
 	return err == nil
 }
 

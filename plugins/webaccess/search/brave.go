@@ -32,9 +32,9 @@ func (c *BraveConfig) Validate() error { return endpoint.CheckKeyName(c.APIKeyEn
 
 // Brave searches with the Brave Search API.
 var Brave = cordis.Define("web-search-brave", func(c *cordis.Context, config BraveConfig) error {
-	b := brave{c, config, endpoint.Connect(c)}
+	b := brave{c, config, endpoint.Connect(c), new(endpoint.Notice)}
 	available := func(ctx cordis.Inline) (bool, error) {
-		_, err := endpoint.APIKey(ctx, c, config.APIKeyEnv)
+		_, err := endpoint.FindKey(ctx, c, config.APIKeyEnv)
 		return err == nil, err
 	}
 	_, err := webaccess.Key.Get(c).RegisterSearchProvider(c, webaccess.SearchProvider{
@@ -47,6 +47,7 @@ type brave struct {
 	c      *cordis.Context
 	config BraveConfig
 	client *transport.Client
+	notice *endpoint.Notice
 }
 
 func (b brave) search(ctx context.Context, request webaccess.SearchRequest, _ cordis.Signal) (webaccess.SearchResult, error) {
@@ -59,16 +60,17 @@ func (b brave) search(ctx context.Context, request webaccess.SearchRequest, _ co
 			}
 		}
 	}
-	key, err := endpoint.APIKey(ctx, b.c, b.config.APIKeyEnv)
+	key, err := endpoint.FindKey(ctx, b.c, b.config.APIKeyEnv)
 	if err == nil {
+		b.notice.Sending(b.c, key)
 		count := min(cmp.Or(request.MaxResults, mostResults), mostResults)
 		query := url.Values{"q": {request.Query}, "count": {strconv.Itoa(count)}, "text_decorations": {"false"}}
 		address := strings.TrimRight(b.config.BaseURL, "/") + "/web/search?" + query.Encode()
-		err = b.client.JSON(ctx, address, http.Header{"X-Subscription-Token": {key}}, nil, &answer)
+		err = b.client.JSON(ctx, address, http.Header{"X-Subscription-Token": {key.Value}}, nil, &answer)
 	}
 	var sources []webaccess.Source
 	for _, r := range answer.Web.Results {
 		sources = append(sources, webaccess.Source{URL: r.URL, Title: html.UnescapeString(r.Title), Snippet: html.UnescapeString(r.Description), PublishedAt: r.Age})
 	}
-	return outcome(ctx, "Brave", sources, transport.WithoutKey(err, key))
+	return outcome(ctx, "Brave", sources, transport.WithoutKey(err, key.Value))
 }

@@ -50,7 +50,7 @@ var DeepSeek = cordis.Define("web-search-deepseek", func(c *cordis.Context, conf
 	if err != nil {
 		return err
 	}
-	d := deepSeek{c, view, endpoint.Connect(c)}
+	d := deepSeek{c, view, endpoint.Connect(c), new(endpoint.Notice)}
 	available := func(ctx cordis.Inline) (bool, error) {
 		_, _, err := d.reach(ctx, view.Get())
 		return err == nil, err
@@ -65,16 +65,17 @@ type deepSeek struct {
 	c      *cordis.Context
 	config *settings.View[DeepSeekConfig]
 	client *transport.Client
+	notice *endpoint.Notice
 }
 
 // reach returns the address and the key. DEEPSEEK_API_KEY often holds the key of
 // another server, which DeepSeek must not get.
-func (d deepSeek) reach(ctx context.Context, config DeepSeekConfig) (address, key string, err error) {
+func (d deepSeek) reach(ctx context.Context, config DeepSeekConfig) (address string, key endpoint.Key, err error) {
 	base := cmp.Or(config.BaseURL, home.Key.Get(d.c).Env["DEEPSEEK_SEARCH_BASE_URL"])
 	if base == "" && deepseek.UsedElsewhere(d.c, config.APIKeyEnv) {
-		return "", "", fmt.Errorf("%s is the key of a server other than DeepSeek's; name DeepSeek's in apiKeyEnv under web-search-deepseek in the settings", config.APIKeyEnv)
+		return "", key, fmt.Errorf("%s is the key of a server other than DeepSeek's; name DeepSeek's in apiKeyEnv under web-search-deepseek in the settings", config.APIKeyEnv)
 	}
-	key, err = endpoint.APIKey(ctx, d.c, config.APIKeyEnv)
+	key, err = endpoint.FindKey(ctx, d.c, config.APIKeyEnv)
 	return strings.TrimRight(cmp.Or(base, "https://api.deepseek.com/anthropic/v1"), "/") + "/messages", key, err
 }
 
@@ -85,7 +86,8 @@ func (d deepSeek) search(ctx context.Context, request webaccess.SearchRequest, _
 	address, key, err := d.reach(ctx, config)
 	var answer struct{ Content []answerBlock }
 	if err == nil {
-		header := http.Header{"X-Api-Key": {key}, "Authorization": {"Bearer " + key}, "Anthropic-Version": {config.APIVersion}} // gateways want either
+		d.notice.Sending(d.c, key)
+		header := http.Header{"X-Api-Key": {key.Value}, "Authorization": {"Bearer " + key.Value}, "Anthropic-Version": {config.APIVersion}} // gateways want either
 		err = d.client.JSON(ctx, address, header, object{
 			"model": config.Model, "max_tokens": config.MaxTokens,
 			"messages": []object{{"role": "user", "content": []object{{"type": "text", "text": "Search the web for this: " + request.Query}}}},
@@ -96,7 +98,7 @@ func (d deepSeek) search(ctx context.Context, request webaccess.SearchRequest, _
 	if err == nil {
 		sources, err = sourcesOf(answer.Content)
 	}
-	return outcome(ctx, "DeepSeek", sources, transport.WithoutKey(err, key))
+	return outcome(ctx, "DeepSeek", sources, transport.WithoutKey(err, key.Value))
 }
 
 type answerBlock struct {
