@@ -62,6 +62,7 @@ func setup(c *cordis.Context, config Config) error {
 		}
 	}
 	s := &store{config: config, sessions: session.Key.Get(c), log: c.Logger(), codec: newCodec()}
+	s.surveyed.Store(new(map[string]session.Listing))
 	keep := func(_ context.Context, opened session.Session) {
 		if w := s.newWriter(s.Locate(opened.Header()).Path); session.Keep(opened, w) {
 			w.catchUp(opened) // whoever seeds a session may look for it in the store next
@@ -81,9 +82,9 @@ type store struct {
 	log      *slog.Logger
 	codec    *codec
 
-	// folders has those of the last survey by id, so that reading every log in
-	// turn does not search every project for each.
-	folders atomic.Pointer[map[string]string]
+	// surveyed has the readable logs of the last survey, by the name of their folder.
+	// It spares the next one the logs that are unchanged, and find its search.
+	surveyed atomic.Pointer[map[string]session.Listing]
 
 	created sync.Map // by id, the headers from Create that await their first events
 }

@@ -286,3 +286,29 @@ func TestAResumedSessionGoesOnFromInsideARun(t *testing.T) {
 	assert.JSONEq(t, asJSON(t, s.Events()), asJSON(t, resumed.Events()[:21]))
 	assert.Equal(t, session.TurnEnd.Name, resumed.EventAt(21).Type)
 }
+
+func TestALaterSurveySeesWhatHasChanged(t *testing.T) {
+	dir := t.TempDir()
+	h, other := start(t, dir, "zstd"), start(t, dir, "zstd")
+	paths, sessions := map[string]string{}, map[string]session.Session{}
+	for _, id := range []string{"same", "grown", "removed", "emptied"} {
+		sessions[id] = other.create(id, session.Meta{})
+		other.turn(sessions[id], "one")
+		paths[id] = other.path(sessions[id])
+	}
+	_, err := h.Survey(t.Context())
+	require.NoError(t, err)
+
+	other.turn(sessions["grown"], "two")
+	other.turn(other.create("new", session.Meta{}), "one")
+	other.stop()
+	require.NoError(t, os.Remove(paths["removed"]))
+	require.NoError(t, os.Truncate(paths["emptied"], 0))
+
+	want, err := start(t, dir, "zstd").Survey(t.Context())
+	require.NoError(t, err)
+	got, err := h.Survey(t.Context())
+	require.NoError(t, err)
+	assert.Len(t, got, 4)
+	assert.Equal(t, want, got)
+}

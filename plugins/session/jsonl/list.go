@@ -17,11 +17,13 @@ func (s *store) Survey(ctx context.Context) ([]session.Listing, error) {
 		return nil, err
 	}
 	listings, err := s.survey(ctx, projects...)
-	folders := make(map[string]string, len(listings))
+	surveyed := make(map[string]session.Listing, len(listings))
 	for _, l := range listings {
-		folders[l.ID] = filepath.Dir(l.Path)
+		if l.Problem == "" {
+			surveyed[idDir(l.ID)] = l
+		}
 	}
-	s.folders.Store(&folders)
+	s.surveyed.Store(&surveyed)
 	return listings, err
 }
 
@@ -84,7 +86,9 @@ func (s *store) survey(ctx context.Context, projects ...string) ([]session.Listi
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			if path := logIn(dir); path != "" {
+			if l, ok := s.unchanged(dir); ok {
+				listings = append(listings, l)
+			} else if path := logIn(dir); path != "" {
 				listings = append(listings, s.describe(path))
 			}
 		}
@@ -93,6 +97,16 @@ func (s *store) survey(ctx context.Context, projects ...string) ([]session.Listi
 		return cmp.Or(cmp.Compare(b.UpdatedAt, a.UpdatedAt), cmp.Compare(b.CreatedAt, a.CreatedAt))
 	})
 	return listings, nil
+}
+
+// unchanged returns the last survey's listing of the log in dir, if it still holds.
+func (s *store) unchanged(dir string) (session.Listing, bool) {
+	l, ok := (*s.surveyed.Load())[filepath.Base(dir)]
+	if !ok || filepath.Dir(l.Path) != dir {
+		return l, false
+	}
+	info, err := os.Stat(l.Path)
+	return l, err == nil && info.Size() == l.Bytes && info.ModTime().UnixMilli() == l.UpdatedAt
 }
 
 func (s *store) describe(path string) session.Listing {

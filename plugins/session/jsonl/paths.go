@@ -68,8 +68,8 @@ func escape(name string) string {
 
 // find returns the path of a session's log, in whichever project it is.
 func (s *store) find(id string) (string, error) {
-	if folders := s.folders.Load(); folders != nil && (*folders)[id] != "" {
-		if path := logIn((*folders)[id]); path != "" {
+	if l, ok := (*s.surveyed.Load())[idDir(id)]; ok {
+		if path := logIn(filepath.Dir(l.Path)); path != "" {
 			return path, nil
 		}
 	}
