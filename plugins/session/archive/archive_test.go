@@ -73,6 +73,25 @@ func TestExportsHoldNoSecretEvenInPieces(t *testing.T) {
 	}
 }
 
+func TestAnExportReadsBackAsTheSameEvents(t *testing.T) {
+	h, a, id := record(t, scripted.Reply{Text: strings.Repeat("<é> \u009b\n", 30), Chunks: 30}, "first", "second")
+	events := func() string {
+		stored, err := a.Load(h.Context(), id)
+		require.NoError(t, err)
+		data, err := json.Marshal(session.Unpack(stored.Events...))
+		require.NoError(t, err)
+		return string(data)
+	}
+	before := events()
+	var out strings.Builder
+	require.NoError(t, a.Export(h.Context(), &out, id, "jsonl"))
+	assert.Equal(t, 2, strings.Count(out.String(), `"text-chunks"`))
+
+	logs, _ := filepath.Glob(h.Launch.Path("sessions", "*", id, "session.jsonl"))
+	require.NoError(t, os.WriteFile(logs[0], []byte(out.String()), 0o600))
+	assert.JSONEq(t, before, events())
+}
+
 func TestAForkTakesSomeTurnsOrWhatIsIntact(t *testing.T) {
 	h, a, id := record(t, scripted.Say("ok"), "first", "second", "third")
 	turns := func(id string, turn int) int {

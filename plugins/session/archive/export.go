@@ -66,17 +66,15 @@ func writeLog(w io.Writer, stored session.Stored, r *Redactor) error {
 		n := 1 + slices.IndexFunc(rest, func(e *session.Event) bool { return e.Type == session.StepEnd.Name })
 		n = cmp.Or(n, len(rest))
 		events := session.Unpack(rest[:n]...)
-		pieces := redactedChunks(events, r)
-		for _, e := range events {
+		redactChunks(events, r)
+		for _, e := range session.Pack(events) {
 			copied := *e
-			if data, changed := pieces[e.Seq]; changed {
-				copied.Data = data
-			} else if named, ok := title.Named.Read(e); ok && quotesSecret(named, stored.Events, r) {
+			if named, ok := title.Named.Read(e); ok && quotesSecret(named, stored.Events, r) {
 				named.Title = secret.Mask
 				copied.Data = named
 			}
 			write := r.WriteEvent
-			if e.IsDelta() { // its text has been looked at with the rest of its block
+			if e.IsDelta() || session.IsPacked(e.Type) { // its text has been looked at with the rest of its block
 				write = jsonl.WriteEntry
 			}
 			if err := write(w, &copied); err != nil {
@@ -101,36 +99,35 @@ func quotesSecret(named title.Title, entries []*session.Event, r *Redactor) bool
 	})
 }
 
-// redactedChunks returns new data for the chunks that a secret was streamed in,
-// which each hold only a part of it.
-func redactedChunks(events []*session.Event, r *Redactor) map[int]session.Chunk {
-	pieces := map[int]session.Chunk{}
-	blocks := map[[3]int][]*session.Event{}
-	for _, e := range events {
+// redactChunks replaces in events the chunks that a secret was streamed in, which
+// each hold only a part of it.
+func redactChunks(events []*session.Event, r *Redactor) {
+	blocks := map[[3]int][]int{} // indexes of events
+	for i, e := range events {
 		if c, ok := session.AssistantChunk.Read(e); ok && c.Chunk.Text+c.Chunk.ArgumentsDelta != "" {
 			key := [3]int{c.Turn, c.Step, c.Chunk.Index}
-			blocks[key] = append(blocks[key], e)
+			blocks[key] = append(blocks[key], i)
 		}
 	}
 	for _, block := range blocks {
 		var whole strings.Builder
-		for _, e := range block {
-			c, _ := session.AssistantChunk.Read(e)
+		for _, i := range block {
+			c, _ := session.AssistantChunk.Read(events[i])
 			whole.WriteString(c.Chunk.Text + c.Chunk.ArgumentsDelta)
 		}
 		text := r.Text(whole.String())
 		if text == whole.String() {
 			continue
 		}
-		for _, e := range block { // the first chunk takes all the text
-			c, _ := session.AssistantChunk.Read(e)
+		for _, i := range block { // the first chunk takes all the text
+			c, _ := session.AssistantChunk.Read(events[i])
 			if c.Chunk.Type == llm.ChunkToolCallDelta {
 				c.Chunk.ArgumentsDelta = text
 			} else {
 				c.Chunk.Text = text
 			}
-			pieces[e.Seq], text = c, ""
+			copied := *events[i]
+			events[i], copied.Data, text = &copied, c, ""
 		}
 	}
-	return pieces
 }
