@@ -98,7 +98,7 @@ func listed(list func(cmd *cobra.Command, launch *home.Launch, prefix string) []
 
 func profileNames(_ *cobra.Command, launch *home.Launch, _ string) []string {
 	names, _ := profile.List(launch.Home)
-	names = append(names, "acp", "headless", "sdk", profile.Terminal, "web") // these are made when first used
+	names = append(names, profile.Shipped()...) // these are made when first used
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 

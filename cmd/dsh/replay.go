@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -58,23 +57,19 @@ func newReplay() *cobra.Command {
 			return err
 		}
 
-		exchanges, err := replay.Rebuild(stored)
-		switch chosen := cmd.Flags().Changed("request"); {
+		if !cmd.Flags().Changed("request") {
+			if !*send {
+				return replay.List(out, stored)
+			}
+			number = nil
+		}
+		request, err := replay.Request(stored, number)
+		switch {
 		case err != nil:
 			return err
-		case !chosen && !*send:
-			return replay.List(out, exchanges)
-		case len(exchanges) == 0:
-			return fmt.Errorf("session %s has made no request", stored.Meta.ID)
-		case !chosen:
-			*number = len(exchanges)
-		}
-		switch {
-		case *number < 1 || *number > len(exchanges):
-			return fmt.Errorf("session %s has %d requests, so none is number %d", stored.Meta.ID, len(exchanges), *number)
 		case *send:
-			return replay.Send(ctx, h.Root, out, exchanges[*number-1].Request)
+			return replay.Send(ctx, h.Root, out, request)
 		}
-		return replay.Write(out, exchanges[*number-1].Request)
+		return replay.Write(out, request)
 	})
 }

@@ -3,6 +3,7 @@
 package replay
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -80,6 +81,22 @@ func Rebuild(stored session.Stored) ([]*Exchange, error) {
 	return exchanges, nil
 }
 
+// Request returns the request of a session that has this number, from 1. A nil
+// number is the last.
+func Request(stored session.Stored, number *int) (llm.Request, error) {
+	exchanges, err := Rebuild(stored)
+	switch n := *cmp.Or(number, new(len(exchanges))); {
+	case err != nil:
+		return llm.Request{}, err
+	case len(exchanges) == 0:
+		return llm.Request{}, fmt.Errorf("session %s has made no request", stored.Meta.ID)
+	case n < 1 || n > len(exchanges):
+		return llm.Request{}, fmt.Errorf("session %s has %d requests, so none is number %d", stored.Meta.ID, len(exchanges), n)
+	default:
+		return exchanges[n-1].Request, nil
+	}
+}
+
 // Prefix is how much of a request repeats the one before, which is what a
 // provider can serve from its cache.
 type Prefix struct {
@@ -118,8 +135,12 @@ func encode(v any) string {
 	return string(data)
 }
 
-// List prints a line for each request, numbered from 1.
-func List(out io.Writer, exchanges []*Exchange) error {
+// List prints a line for each request of a session, numbered from 1.
+func List(out io.Writer, stored session.Stored) error {
+	exchanges, err := Rebuild(stored)
+	if err != nil {
+		return err
+	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "REQUEST\tTURN\tSTEP\tMODEL\tMESSAGES\tCACHED TOKENS\tSHARED WITH THE ONE BEFORE")
 	for i, x := range exchanges {
