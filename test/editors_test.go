@@ -116,7 +116,7 @@ func TestAnEditorFollowsATurnAndLoadsItLater(t *testing.T) {
 	u := newUser(t)
 	d, id := u.Editor(scripted.New(
 		call("todo_write", object{"todos": []object{{"content": "Write it", "status": "in_progress"}}}),
-		call("write", object{"file_path": "a.txt", "content": "hello"}),
+		call("write", object{"file_path": "a.txt", "content": "hello", "command": "ls"}),
 		scripted.Reply{Reasoning: "hm", Text: "abc", Chunks: 3}))
 	assert.Equal(t, "end_turn", stopReason(d.ask("session/prompt", typed(id, "write a file"))))
 	assert.Equal(t, []string{"a", "b", "c"}, d.updates("agent_message_chunk", "content.text"))
@@ -124,6 +124,7 @@ func TestAnEditorFollowsATurnAndLoadsItLater(t *testing.T) {
 	assert.Equal(t, []string{"Write it"}, d.updates("plan", "entries.0.content"))
 	assert.Equal(t, []string{"", u.Path("a.txt")}, d.updates("tool_call", `content.#(type=="diff").path`))
 	assert.Equal(t, []string{"in_progress", "completed", "in_progress", "completed"}, d.updates("tool_call_update", "status"))
+	assert.Equal(t, "write a.txt", d.updates("tool_call", "title")[1])
 	assert.Equal(t, "hello", u.Read("a.txt"))
 	d.hangUp()
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"dsh.local/plugins/headless"
 	"dsh.local/plugins/llm"
 	"dsh.local/plugins/session"
 	"dsh.local/runtime/termtext"
@@ -63,7 +64,7 @@ func describe(call session.Call, cwd string) toolCall {
 		return text
 	}
 	path := cmp.Or(arg("file_path"), arg("path"))
-	if subject := cmp.Or(arg("command"), arg("pattern"), path, arg("url"), arg("query")); subject != "" {
+	if subject := headless.Gist(call); subject != "" {
 		shown.Title += " " + termtext.Line(subject)
 	}
 	if path == "" || shown.Kind == "other" {

@@ -81,6 +81,7 @@ func (b Block) MarshalJSON() ([]byte, error) {
 		Text      *string  `json:"text,omitempty"`
 		Arguments *string  `json:"arguments,omitempty"`
 		Content   *[]Block `json:"content,omitempty"`
+		IsError   *bool    `json:"isError,omitempty"`
 	}{fields: fields(b)}
 	switch b.Type {
 	case BlockText, BlockReasoning:
@@ -88,7 +89,7 @@ func (b Block) MarshalJSON() ([]byte, error) {
 	case BlockToolCall:
 		out.Arguments = &b.Arguments
 	case BlockToolResult:
-		out.Content = new(append([]Block{}, b.Content...))
+		out.Content, out.IsError = new(append([]Block{}, b.Content...)), &b.IsError
 	default:
 		return json.Marshal(fields(b))
 	}
