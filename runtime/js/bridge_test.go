@@ -85,6 +85,15 @@ func TestAGrowingListIsConvertedOnce(t *testing.T) {
 	assert.JSONEq(t, `[true,true,1,2,true,true,true]`, f.report())
 }
 
+func TestAConstantDoesNotFreezeAHandleInIt(t *testing.T) {
+	f := newFixture(t)
+	f.shop.till.receipts = []*receipt{{Till: &f.shop.till}}
+	f.run("subject", `const till = ctx.shop.till()
+		till.mine = till
+		report(till.receipts[0].till === till, Object.isFrozen(till))`)
+	assert.JSONEq(t, `[true,false]`, f.report())
+}
+
 func TestWaterfallMixesGoAndJS(t *testing.T) {
 	f := newFixture(t)
 	f.run("outer", `ctx.on('shop/sell', async (basket, till, next) => { basket.items.push('bag' + till.total); return '<' + await next() + '>' })`)

@@ -76,6 +76,7 @@ func (*goTill) Total() int { return 7 }
 type receipt struct {
 	cordis.Constant
 	Items []string
+	Till  till
 }
 
 type basket struct {

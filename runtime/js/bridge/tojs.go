@@ -136,9 +136,10 @@ func (b *Bridge) object(v reflect.Value, depth int) *goja.Object {
 	return object
 }
 
-// deepFreeze takes data that was just converted, and so has no cycles.
+// deepFreeze takes data that was just converted, and so has no cycles. A handle in
+// it is live and shared, and is left alone.
 func (b *Bridge) deepFreeze(v goja.Value) {
-	if object, ok := v.(*goja.Object); ok {
+	if object, ok := v.(*goja.Object); ok && b.e.Attached(v) == nil {
 		for _, key := range object.Keys() {
 			b.deepFreeze(object.Get(key))
 		}
