@@ -21,6 +21,7 @@ import (
 // routine serves a failure, a kill, and a kill during the undoing.
 type journal struct {
 	home, dir string
+	manifest  string
 	steps     []step
 }
 
@@ -38,7 +39,7 @@ type step struct {
 }
 
 func newJournal(p *profile.Profile) journal {
-	return journal{home: p.Home, dir: filepath.Join(p.Dir, stageDir)}
+	return journal{home: p.Home, dir: filepath.Join(p.Dir, stageDir), manifest: p.ManifestPath()}
 }
 
 func (j journal) file() string { return filepath.Join(j.dir, "journal.v1.json") }
@@ -91,13 +92,32 @@ func (j journal) recover() error {
 	if json.Unmarshal(text, &steps) != nil {
 		steps = nil // it was cut short, so no step was taken
 	}
-	for i, s := range slices.Backward(steps) {
+	for i, s := range steps {
 		steps[i] = s.withPaths(func(path string) string { return filepath.Join(j.home, path) })
-		if err := steps[i].undo(); err != nil {
-			return fmt.Errorf("restore %s: %w", steps[i].Target, err)
+	}
+	if j.builtOn(steps) {
+		return j.finish(steps)
+	}
+	for _, s := range slices.Backward(steps) {
+		if err := s.undo(); err != nil {
+			return fmt.Errorf("restore %s: %w", s.Target, err)
 		}
 	}
 	return j.finish(steps)
+}
+
+// builtOn reports whether the folders were all in place, and someone has edited the
+// manifest since. That edit stays and may list the new plugins, so they must too.
+func (j journal) builtOn(steps []step) bool {
+	now, err := os.ReadFile(j.manifest)
+	for _, s := range steps {
+		if s.holdsStaged(s.Staged) {
+			return false
+		} else if s.Target == j.manifest && s.Aside == "" {
+			return err == nil && !bytes.Equal(now, s.Old) && !bytes.Equal(now, s.New)
+		}
+	}
+	return false
 }
 
 // finish makes the profile's state final, and removes the folders that are left empty.
@@ -153,8 +173,7 @@ func (s step) undo() error {
 		return textfile.Write(s.Target, s.Old, 0o644)
 	}
 
-	holdsStaged := func(path string) bool { return exists(path) && inode(path) == s.Inode }
-	if s.Staged != "" && !holdsStaged(s.Staged) && holdsStaged(s.Target) {
+	if s.Staged != "" && !s.holdsStaged(s.Staged) && s.holdsStaged(s.Target) {
 		if exists(s.Staged) {
 			return swap(s.Staged, s.Target)
 		}
@@ -167,6 +186,8 @@ func (s step) undo() error {
 	}
 	return nil
 }
+
+func (s step) holdsStaged(path string) bool { return exists(path) && inode(path) == s.Inode }
 
 func move(from, to string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {

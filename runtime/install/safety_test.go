@@ -96,12 +96,15 @@ func TestAKillAmongTheRenamesIsTakenBack(t *testing.T) {
 	assert.Len(t, listed, 2)
 	assert.Equal(t, before, snapshot(t, r.Profile.Dir))
 
-	r.killAtLastStep("p@2")
+	r.killAtLastStep("p@2", "@me/q")
 	m := r.manifest()
 	m.SetDependency("by-hand", "1")
 	require.NoError(t, m.Save())
 	require.NoError(t, install.Recover(r.Profile))
 	assert.Equal(t, m.Bytes(), r.manifest().Bytes(), "an edit made since is not lost")
+	assert.Equal(t, "2.0.0", r.version("p"), "nor is what the edited manifest lists")
+	assert.DirExists(t, r.Profile.PackageDir("@me/q"))
+	assert.NotContains(t, snapshot(t, r.Profile.Dir), ".dsh-staging")
 }
 
 func TestAFailedCommitIsUndone(t *testing.T) {
