@@ -284,8 +284,9 @@ func TestAPartThatNeverCheckedDoesNotHoldCallsBack(t *testing.T) {
 	h := newHost(t)
 	withPanel := func(setup func(*cordis.Context) error) func(*cordis.Context) error {
 		return func(c *cordis.Context) error {
-			mount(c, "", h.code["idles"], "webServer")
-			return setup(c)
+			mount(c, "policy", h.code["idles"], "webServer")
+			mount(c, "policy", setup, "tools")
+			return nil
 		}
 	}
 	h.code["on"], h.code["off"] = withPanel(denyTouch), withPanel(h.code["idles"])
@@ -301,7 +302,7 @@ func TestAPartThatNeverCheckedDoesNotHoldCallsBack(t *testing.T) {
 func TestAGateIsDeadWhileItsOnlyCheckingPartWaits(t *testing.T) {
 	h := newHost(t)
 	h.code["injects"] = func(c *cordis.Context) error {
-		mount(c, "", denyTouch, "rules")
+		mount(c, "policy", denyTouch, "rules")
 		return nil
 	}
 	h.install("injects")
@@ -312,5 +313,5 @@ func TestAGateIsDeadWhileItsOnlyCheckingPartWaits(t *testing.T) {
 	h.boot()
 	result := h.call("read")
 	require.NotNil(t, result.Error)
-	assert.Contains(t, result.Error.Message, "its part that injects rules is pending")
+	assert.Contains(t, result.Error.Message, "its part policy with rules is pending")
 }

@@ -1,7 +1,6 @@
 package gates
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -17,12 +16,12 @@ func gating(effects []string) bool {
 }
 
 // partName tells a part, which is a plugin that a row has mounted, from the row's
-// others, also in a later run. One made by ctx.inject seldom has a name.
+// others, also in a later run. Those that ctx.inject makes all have the row's name.
 func partName(part cordis.Snapshot) string {
-	if part.Name != "" {
+	if len(part.Injects) == 0 {
 		return part.Name
 	}
-	return "that injects " + cmp.Or(strings.Join(part.Injects, ", "), "nothing")
+	return part.Name + " with " + strings.Join(part.Injects, " and ")
 }
 
 // checkingParts names the parts that gate, themselves or through their own.
