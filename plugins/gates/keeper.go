@@ -200,6 +200,12 @@ func (k *keeper) fault(id string, known gate, settled bool) string {
 		if !settled || checked && failed || silent && (checked || failed) {
 			return fmt.Sprintf("its part %s is %s", partName(part), part.State)
 		}
+		// The service that it waits for may be optional, or its provider may have died.
+		if checked {
+			if first := k.rows.Report(k.c).Rows[0]; first.State == loader.Failed {
+				return fmt.Sprintf("its part %s is %s, and the row %s has failed", partName(part), part.State, first.ID)
+			}
+		}
 		stopped = slices.DeleteFunc(stopped, func(name string) bool { return name == partName(part) })
 	}
 	switch {

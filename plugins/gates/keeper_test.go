@@ -315,3 +315,27 @@ func TestAGateIsDeadWhileItsOnlyCheckingPartWaits(t *testing.T) {
 	require.NotNil(t, result.Error)
 	assert.Contains(t, result.Error.Message, "its part policy with rules is pending")
 }
+
+func TestAGateIsDeadWhileACheckingPartWaitsForAProviderThatMayHaveDied(t *testing.T) {
+	h := newHost(t)
+	h.code["injects"] = func(c *cordis.Context) error {
+		tools.PreExecute.On(c, func(ctx context.Context, _ *tools.Call, next tools.Next) (tools.Decision, error) { return next(ctx) })
+		mount(c, "policy", denyTouch, "rules")
+		return nil
+	}
+	h.code["provides"] = func(c *cordis.Context) error { return cordis.NewKey[int]("rules").Provide(c, 1) }
+	h.write("policy", "injects")
+	h.write("store", "provides")
+	h.write("cordis.patch.yml", "- insert: [{id: policy, name: ./policy}, {id: store, name: ./store}]")
+	h.boot()
+	assert.False(t, h.call("read").IsError)
+
+	h.write("store", "throws")
+	h.boot()
+	result := h.call("touch")
+	require.NotNil(t, result.Error)
+	assert.Contains(t, result.Error.Message, "the row store has failed")
+
+	require.NoError(t, h.rows.SetDisabled(t.Context(), "store", true))
+	assert.False(t, h.call("touch").IsError, "it is off on purpose")
+}

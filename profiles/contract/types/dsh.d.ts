@@ -2874,6 +2874,8 @@ declare module '@deepseek-ai/cordis' {
   }
   /** Gives what plugins have logged. */
   export interface LogsService {
+    /** Masks secrets in the records that follow, and in exports. */
+    conceal: (...secrets: string[]) => void
     /** Returns the last records of a plugin, or of all if it is "", oldest first. */
     recent: (plugin: string) => LogsRecord[]
     /** Masks the secrets that the log knows of. */
