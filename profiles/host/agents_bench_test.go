@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -46,10 +47,11 @@ func BenchmarkAgentsAtOnce(b *testing.B) {
 					handle, err := h.NewAgent(b.Context(), agent.Options{})
 					require.NoError(b, err)
 					running.Go(func() {
+						var failure error
 						for _, err := range host.Turn(b.Context(), handle.Agent, "go") {
-							assert.NoError(b, err)
+							failure = errors.Join(failure, err)
 						}
-						assert.NoError(b, handle.Dispose(b.Context()))
+						assert.NoError(b, errors.Join(failure, handle.Dispose(b.Context())))
 					})
 				}
 				running.Wait()
