@@ -335,7 +335,7 @@ func TestAChildsApprovalGoesToTheUserOfItsRoot(t *testing.T) {
 	h.settle()
 	approvals, _ := approval.Key.Lookup(h.Root)
 	require.NoError(t, approvals.SetPolicy(h.Context(), h.Agent(), approval.Never))
-	assert.Contains(t, h.once(subagents.Request{}, "CALL touch {}").Text(), "rejected")
+	assert.Contains(t, h.once(subagents.Request{}, "CALL touch {}").Text(), "never to ask")
 	_, err := h.service.Followup(h.Context(), h.Agent(), h.child().ID, []llm.Block{llm.Text("CALL touch {}")}, subagents.FollowupOptions{})
 	require.NoError(t, err)
 	assert.Contains(t, h.settle(), "rejected", "a child that began while its parent could ask")

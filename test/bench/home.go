@@ -81,7 +81,7 @@ type run struct {
 	stdout, stderr string
 	started, ended time.Time
 	cpu            time.Duration
-	peakMB         float64
+	memory         memory
 	exchanges      []exchange
 }
 
@@ -105,35 +105,46 @@ func (h *home) run(m *model, args ...string) (run, error) {
 	if err := cmd.Start(); err != nil {
 		return r, err
 	}
-	peak := make(chan float64, 1)
-	go func() { peak <- peakMB(cmd.Process.Pid) }()
+	peak := make(chan memory, 1)
+	go func() { peak <- follow(cmd.Process.Pid) }()
 	err := cmd.Wait()
 	r.ended = time.Now()
 	if err != nil {
 		return r, fmt.Errorf("%w: %.1000s", err, &stderr)
 	}
 	server.Close() // waits for the handlers
-	r.stdout, r.stderr, r.peakMB, r.exchanges = stdout.String(), stderr.String(), <-peak, m.exchanges
+	r.stdout, r.stderr, r.memory, r.exchanges = stdout.String(), stderr.String(), <-peak, m.exchanges
 	r.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	return r, nil
 }
 
-// peakMB follows a process's peak resident memory until it ends. It returns zero
-// where there is no /proc. The peak in rusage would include this program's own.
-func peakMB(pid int) float64 {
-	var kB float64
+// memory is the most that a process had resident, in MB.
+type memory struct {
+	all     float64
+	private float64 // without the pages of files, which processes share
+}
+
+// follow samples a process's memory until it ends. It returns zero where there is
+// no /proc. The peak in rusage would include this program's own.
+func follow(pid int) (most memory) {
 	for {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // empty once it has gone
-		_, rest, alive := strings.Cut(string(status), "VmHWM:")
-		if _, err := fmt.Sscan(rest, &kB); err != nil || !alive {
+		mb := func(name string) (kB float64) {
+			_, rest, _ := strings.Cut(string(status), name)
+			_, _ = fmt.Sscan(rest, &kB)
 			return kB / 1024
 		}
+		if mb("VmHWM:") == 0 {
+			return most
+		}
+		most = memory{mb("VmHWM:"), max(most.private, mb("RssAnon:"))}
 		time.Sleep(2 * time.Millisecond)
 	}
 }
 
-func (r run) wall() figure { return figure{"wall ms", ms(r.ended.Sub(r.started))} }
-func (r run) peak() figure { return figure{"peak MB", r.peakMB} }
+func (r run) wall() figure    { return figure{"wall ms", ms(r.ended.Sub(r.started))} }
+func (r run) peak() figure    { return figure{"peak MB", r.memory.all} }
+func (r run) private() figure { return figure{"private MB", r.memory.private} }
 
 // steps returns the time from each response to the next request.
 func (r run) steps() []float64 {

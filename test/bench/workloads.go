@@ -53,7 +53,7 @@ func timed(h *home, s script, proof string, figures func(run) []figure) measure 
 	}
 }
 
-func whole(r run) []figure   { return []figure{r.wall(), r.peak()} }
+func whole(r run) []figure   { return []figure{r.wall(), r.peak(), r.private()} }
 func perStep(r run) []figure { return []figure{{"step ms", median(r.steps())}} }
 
 func numbered(i int) object { return object{"text": fmt.Sprint("step ", i)} }
