@@ -36,3 +36,20 @@ func TestSecretsOfAConfigOrTheSettingsStayOutOfTheLogAndTheDump(t *testing.T) {
 	u.Patch("- {id: chatty, config: {doors: [{phrase: open-sesame}]}}\n")
 	assert.Contains(t, u.Task(say("done")).Err, `{"phrase":"[redacted]"}`, "its schema calls it a secret")
 }
+
+func TestASchemasSecretsAreMaskedInAnyShapeAndOrdinaryWordsAreNot(t *testing.T) {
+	u := newUser(t)
+	u.Install("chatty", `import z from '@deepseek-ai/schemastery'
+		const hidden = () => z.string().role('secret'), tree = z.object({ phrase: hidden(), more: z.array(z.lazy(() => tree)) })
+		export const Config = z.object({ tree, pair: z.tuple([z.string(), hidden()]), spare: hidden().default('spare-sesame') })
+		export function apply(ctx, config) {
+			console.log(JSON.stringify(config))
+			ctx.plugin({ Config: z.object({ peer: z.any() }), apply() { console.log('the part runs') } },
+				{ peer: { get closed() { throw new Error('not yet') } } })
+		}`)
+	u.Patch("- {id: chatty, config: {sortKey: createdAt, pair: [me, pair-sesame], tree: {more: [{phrase: deep-sesame}]}}}\n")
+	said := u.Task(say("done")).Err
+	assert.Contains(t, said, "createdAt")
+	assert.Contains(t, said, "the part runs")
+	assert.NotContains(t, said, "sesame")
+}

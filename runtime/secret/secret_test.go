@@ -43,6 +43,22 @@ func TestSecretsInAConfigAreFoundByTheirNames(t *testing.T) {
 	assert.Equal(t, "--token="+secret.Mask, secret.Hide("", "--token=d"))
 }
 
+func TestOrdinaryTextInAConfigIsNoSecret(t *testing.T) {
+	assert.Empty(t, secret.InData("", map[string]any{
+		"key": "assistant", "sortKey": "createdAt", "apiKeyHeader": "Authorization", "apiKeyRef": "DEEPSEEK_API_KEY",
+		"persona": "Key: answer in few words", "args": []any{"--no-token", "server.js"}, "root": "file:///srv/quarterly-reports-2026-final",
+	}))
+	for name, value := range map[string]string{
+		"key": "a1b2c3d4", "cacheKey": "abcdefghijklmnopqrstuvwx", "signingKey": "sunshine", "token": "sunshine", "SECRET_KEY_BASE": "sunshine",
+	} {
+		assert.Equal(t, []string{value}, secret.InData(name, value), name)
+	}
+}
+
+func TestThePasswordOfASecretAddressIsASecretToo(t *testing.T) {
+	assert.ElementsMatch(t, []string{"db://me:pw@host", "pw"}, secret.In("DB_SECRET", "db://me:pw@host"))
+}
+
 func TestASetMasksItsSecretsWhole(t *testing.T) {
 	var set secret.Set
 	assert.Equal(t, "password", set.Hide("password"))

@@ -1,15 +1,16 @@
 package secret
 
-import (
-	"strings"
-)
+import "strings"
+
+// shortestToken is the length from which text may be a generated token.
+const shortestToken = 24
 
 // replaceInURL finds a password, a user who has none, a part of the path that
 // looks like a token, and the parameters that are named like credentials. It does
 // not use url.Parse, since an address that is refused has its secrets too.
 func replaceInURL(address string, replace func(secret string) string) string {
 	scheme, rest, ok := strings.Cut(address, "://")
-	if !ok || strings.ContainsAny(strings.TrimSpace(address), " \n") {
+	if !ok || scheme == "file" || strings.ContainsAny(strings.TrimSpace(address), " \n") {
 		return address
 	}
 	user := ""
@@ -26,7 +27,6 @@ func replaceInURL(address string, replace func(secret string) string) string {
 	path, query, asks := strings.Cut(rest, "?")
 	parts := strings.Split(path, "/")
 	for i, part := range parts {
-		const shortestToken = 24
 		if i > 0 && len(part) >= shortestToken && strings.ContainsAny(part, "0123456789") && !strings.Contains(part, ".") {
 			parts[i] = replace(part)
 		}

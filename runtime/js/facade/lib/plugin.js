@@ -23,21 +23,32 @@ function resolveInject(inject, into = {}) {
 }
 
 /** Keeps out of the log each part of value that its schemastery schema calls a secret. */
-function conceal(schema, value) {
-  if (!schema || !value) return
+function conceal(schema, value, seen = new Map()) {
+  if (!schema || !value || seen.get(schema)?.has(value)) return // a lazy schema may lead back to itself
+  seen.set(schema, (seen.get(schema) ?? new Set()).add(value))
   if (typeof value === 'string' && schema.meta?.role === 'secret') kernel.conceal(value)
-  if (schema.type === 'union' || schema.type === 'intersect') schema.list?.forEach(branch => conceal(branch, value))
-  else if (schema.type === 'transform') conceal(schema.inner, value)
-  else if (typeof value === 'object') for (const key of Object.keys(value)) conceal(schema.dict?.[key] ?? schema.inner, value[key])
+  if (schema.type === 'union' || schema.type === 'intersect') schema.list?.forEach(branch => conceal(branch, value, seen))
+  else if (schema.type === 'transform' || schema.type === 'lazy') conceal(schema.inner, value, seen)
+  else if (typeof value === 'object' && (schema.dict || schema.list || schema.inner)) {
+    for (const key of Object.keys(value)) {
+      const member = (schema.dict ?? schema.list)?.[key] ?? schema.inner
+      if (member) conceal(member, value[key], seen) // what the schema leaves alone may be a getter that throws
+    }
+  }
 }
 
 function resolveConfig(runtime, raw) {
   if (!runtime?.Config) return raw
-  conceal(runtime.Config, raw)
-  const result = runtime.Config['~standard']?.validate(raw)
+  let result
+  try {
+    result = runtime.Config['~standard']?.validate(raw)
+  } finally {
+    conceal(runtime.Config, raw) // validating builds the lazy schemas, and may throw with a secret in the message
+  }
   if (!result) throw new TypeError('Config is not a schema')
   if ('then' in result) throw new TypeError('Config must validate synchronously')
   if (result.issues) throw new ValidationError(result.issues)
+  conceal(runtime.Config, result.value) // with its defaults
   return result.value
 }
 
