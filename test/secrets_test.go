@@ -53,3 +53,16 @@ func TestASchemasSecretsAreMaskedInAnyShapeAndOrdinaryWordsAreNot(t *testing.T) 
 	assert.Contains(t, said, "the part runs")
 	assert.NotContains(t, said, "sesame")
 }
+
+func TestAListOfKeysAndASecretSettingStayOutOfTheLog(t *testing.T) {
+	u := newUser(t)
+	u.Install("chatty", `import z from '@deepseek-ai/schemastery'
+		export const inject = ['settings']
+		export function apply(ctx, config) {
+			console.log(config.apiKeys[1], ctx.settings.register('door', z.object({ phrase: z.string().role('secret') })).get().phrase)
+		}`)
+	u.Write(filepath.Join(u.Home, "settings.yaml"), "door: {phrase: open-sesame}\n")
+	u.Patch("- {id: chatty, config: {apiKeys: [one-0123456789, two-0123456789]}}\n")
+	assert.Contains(t, u.Task(say("done")).Err, "[chatty] [redacted] [redacted]")
+	assert.NotContains(t, u.Run("--profile", "headless", "--dump-config").Out, "0123456789")
+}

@@ -56,6 +56,7 @@ func (n *namespace) resolve(ctx cordis.Inline, section any) (value any, err erro
 		if !ok && section != nil {
 			return errors.New("expected a mapping of keys to values")
 		}
+		n.conceal(ctx, mapping)
 		merged, err := merge(n.options.Base, mapping)
 		if err != nil {
 			return err

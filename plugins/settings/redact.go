@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"dsh.local/runtime/cordis"
+	"dsh.local/runtime/logs"
 )
 
 // Secret is the place of a value whose schema has the role "secret".
@@ -29,6 +32,8 @@ type graph struct {
 		Inner *int               `json:"inner"`
 		List  []int              `json:"list"`
 	} `json:"refs"`
+
+	stripped []string // the secrets that strip has met
 }
 
 // redact returns value without its secrets.
@@ -40,6 +45,19 @@ func redact(schema json.RawMessage, value any) (redacted, error) {
 	var out redacted
 	out.Value, _ = g.strip(g.UID, value, nil, &out.Secrets)
 	return out, nil
+}
+
+// conceal keeps out of the log what the schema calls a secret in a section.
+func (n *namespace) conceal(ctx cordis.Inline, section map[string]any) {
+	log, ok := logs.Key.Lookup(n.s.c)
+	if !ok || len(section) == 0 || n.schema.ToJSON == nil {
+		return
+	}
+	var g graph
+	if schema, err := n.schema.ToJSON(ctx); err == nil && json.Unmarshal(schema, &g) == nil {
+		g.strip(g.UID, section, nil, new([]Secret))
+		log.Conceal(g.stripped...)
+	}
 }
 
 func (d *Descriptor) redact() error {
@@ -60,6 +78,9 @@ func (g *graph) strip(id int, value any, path []string, found *[]Secret) (_ any,
 	node := g.Refs[id]
 	if node.Meta.Role == "secret" {
 		*found = append(*found, Secret{Path: slices.Clone(path), Set: value != nil})
+		if text, ok := value.(string); ok {
+			g.stripped = append(g.stripped, text)
+		}
 		return nil, false
 	}
 	if len(path) > maxDepth {

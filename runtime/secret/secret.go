@@ -56,8 +56,8 @@ func (w words) has(wanted ...string) bool {
 	return slices.ContainsFunc(w, func(word string) bool { return slices.Contains(wanted, word) })
 }
 
-// Hide returns a value with [Mask] in place of its secrets. name is the key, the
-// variable or the [Flag] that it is the value of, or "".
+// Hide returns a value with [Mask] in place of its secrets. name is its key, its
+// variable, what [Item] gives, or "".
 func Hide(name, value string) string {
 	return replace(name, value, func(string) string { return Mask })
 }
@@ -97,19 +97,20 @@ func InData(name string, data any) (secrets []string) {
 	case []any:
 		before := ""
 		for _, item := range data {
-			secrets = append(secrets, InData(Flag(before), item)...)
+			secrets = append(secrets, InData(Item(name, before), item)...)
 			before, _ = item.(string)
 		}
 	}
 	return secrets
 }
 
-// Flag returns an item of a list of arguments if the next may be its value, or else "".
-func Flag(argument string) string {
-	if !strings.HasPrefix(argument, "-") || strings.HasPrefix(argument, "--no-") || strings.Contains(argument, "=") {
-		return ""
+// Item returns the name of an item in a list: the flag before it, if it may be that
+// flag's value, or else the singular of the list's name.
+func Item(list, before string) string {
+	if strings.HasPrefix(before, "-") && !strings.HasPrefix(before, "--no-") && !strings.Contains(before, "=") {
+		return before
 	}
-	return argument
+	return strings.TrimSuffix(strings.Join(wordsOf(list), "_"), "S")
 }
 
 func replace(name, value string, with func(secret string) string) string {

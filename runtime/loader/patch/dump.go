@@ -13,7 +13,7 @@ import (
 // Dump writes the rows as YAML, with expressions unevaluated and credentials
 // masked. A comment says which layer the rows under it are from, and which layers
 // changed them.
-func (t *Tree) Dump(w io.Writer) error { return encode(w, masked(dump(t.top))) }
+func (t *Tree) Dump(w io.Writer) error { return encode(w, masked("", dump(t.top))) }
 
 func dump(rows []*Row) *yaml.Node {
 	list, last := newList(), ""
@@ -34,20 +34,20 @@ func dump(rows []*Row) *yaml.Node {
 	return list
 }
 
-// masked returns a copy of node without its secrets.
-func masked(node *yaml.Node) *yaml.Node {
-	out := *node
+// masked returns a copy of node, which is under name, without its secrets.
+func masked(name string, node *yaml.Node) *yaml.Node {
+	out, before := *node, ""
+	if node.Kind == yaml.ScalarNode && node.ShortTag() == "!!str" {
+		out.Value = secret.Hide(name, node.Value)
+	}
 	out.Content = slices.Clone(node.Content)
 	for i, child := range node.Content {
-		name := ""
-		if node.Kind == yaml.MappingNode && i%2 == 1 {
-			name = node.Content[i-1].Value
-		} else if node.Kind == yaml.SequenceNode && i > 0 {
-			name = secret.Flag(node.Content[i-1].Value)
+		if node.Kind == yaml.SequenceNode {
+			out.Content[i] = masked(secret.Item(name, before), child)
+		} else if i%2 == 1 {
+			out.Content[i] = masked(before, child)
 		}
-		if out.Content[i] = masked(child); child.Kind == yaml.ScalarNode && child.ShortTag() == "!!str" {
-			out.Content[i].Value = secret.Hide(name, child.Value)
-		}
+		before = child.Value
 	}
 	return &out
 }
