@@ -78,6 +78,7 @@ func Catalog() loader.Catalog {
 	for name, plugin := range plugins() {
 		catalog[name] = loader.Builtin{Plugin: plugin}
 	}
+	catalog["dsh:gates"] = loader.Builtin{Plugin: gates.Plugin, First: true}
 	catalog[forge.Package] = loader.Builtin{Plugin: forge.Plugin, Yields: true}
 	catalog[evolve.KeptRow] = loader.Builtin{Plugin: evolve.Kept} // nothing to add by itself, so not among Builtins
 	return catalog
@@ -91,7 +92,6 @@ func plugins() map[string]*cordis.Plugin {
 	return map[string]*cordis.Plugin{
 		// The host.
 		"dsh:trace":                        trace.Plugin,
-		"dsh:gates":                        gates.Plugin,
 		"@deepseek-ai/cordis-plugin-timer": js.Timer,
 		ds + "settings-file":               settings.Plugin,
 		ds + "credentials-local":           credentials.Plugin,

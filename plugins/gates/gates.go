@@ -13,8 +13,8 @@ import (
 	"dsh.local/runtime/loader"
 )
 
-// Plugin injects only what the root provides. It therefore starts before the
-// gates do, and stays in force while they and the tools reload.
+// Plugin injects only what the root provides. It can therefore start before the
+// gates do ([loader.Builtin.First]), and stays in force while they and the tools reload.
 var Plugin = cordis.Define("gates", func(c *cordis.Context, _ cordis.NoConfig) error {
 	rows := loader.Key.Get(c)
 	launch, ok := home.Key.Lookup(c)

@@ -83,7 +83,7 @@ func (h *host) boot() {
 			return []byte(base), strings.HasPrefix(name, "@deepseek-ai/")
 		}},
 		Catalog: loader.Catalog{
-			"tools": {Plugin: tools.Plugin}, "gates": {Plugin: gates.Plugin}, "approval": {Plugin: approval.Plugin},
+			"tools": {Plugin: tools.Plugin}, "gates": {Plugin: gates.Plugin, First: true}, "approval": {Plugin: approval.Plugin},
 			"kit": {Plugin: cordis.Define("kit", kit, cordis.Inject(tools.Key))},
 		},
 		Sources: []loader.Source{h},

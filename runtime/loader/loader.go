@@ -104,22 +104,38 @@ func (l *Loader) boot() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.begin()
+	var later []*node
 	for _, n := range l.adopt(l.composition) {
-		row := n.row
-		switch idle := l.idleState(row); {
-		case idle != "":
-			n.idle = idle
-		case l.builtin(row) && row.Err == nil && len(row.DisabledIf) == 0:
-			code, _ := l.options.Catalog.Prepare(l.c, Request{Name: row.Name})
-			n.code = &prepared{Code: code, request: Request{ID: row.ID, Name: row.Name}}
-			n.tried = version{row, n.code}
-			l.mount(n, &instance{version: n.tried, plugin: l.options.Catalog[row.Name].Plugin})
-		default:
-			l.enqueue(n).boot = true
+		if !l.options.Catalog[n.row.Name].First {
+			later = append(later, n)
+		} else if l.bootRow(n); n.live != nil {
+			fiber := n.live.fiber
+			l.mu.Unlock()
+			_ = fiber.Wait(l.c) // the kernel logs a failure
+			l.mu.Lock()
 		}
+	}
+	for _, n := range later {
+		l.bootRow(n)
 	}
 	l.rewatch()
 	l.drivers.Go(l.end)
+}
+
+// bootRow starts a row for the first time. The caller holds the lock.
+func (l *Loader) bootRow(n *node) {
+	row := n.row
+	switch idle := l.idleState(row); {
+	case idle != "":
+		n.idle = idle
+	case l.builtin(row) && row.Err == nil && len(row.DisabledIf) == 0:
+		code, _ := l.options.Catalog.Prepare(l.c, Request{Name: row.Name})
+		n.code = &prepared{Code: code, request: Request{ID: row.ID, Name: row.Name}}
+		n.tried = version{row, n.code}
+		l.mount(n, &instance{version: n.tried, plugin: l.options.Catalog[row.Name].Plugin})
+	default:
+		l.enqueue(n).boot = true
+	}
 }
 
 func (l *Loader) close(ctx context.Context) error {

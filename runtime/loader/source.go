@@ -53,6 +53,8 @@ type Builtin struct {
 
 	// Yields gives the name up to a package of that name, while one is installed.
 	Yields bool
+	// First has a boot set the plugin up before any other, so that it can watch them all.
+	First bool
 }
 
 // Owns reports whether the catalog has the name, and has not yielded it: only a
