@@ -26,12 +26,22 @@ func (v *View[T]) Version() uint64 { return v.version.Load() }
 // Watch calls fn after each change of the value. A view has one watcher.
 func (v *View[T]) Watch(fn func(cordis.Inline)) { v.watcher.Store(&fn) }
 
-func (v *View[T]) set(ctx cordis.Inline, value *T) {
-	v.current.Store(value)
+// refresh stores what read gives. It reads again if another has stored meanwhile,
+// so that an older value never replaces a newer.
+func (v *View[T]) refresh(ctx cordis.Inline, read func() (T, error)) error {
+	for stored := false; !stored; {
+		old := v.current.Load()
+		value, err := read()
+		if err != nil {
+			return err
+		}
+		stored = v.current.CompareAndSwap(old, &value)
+	}
 	v.version.Add(1)
 	if fn := v.watcher.Load(); fn != nil {
 		(*fn)(ctx)
 	}
+	return nil
 }
 
 // Get returns the value now. Call it at each use; what it returns is shared.
@@ -71,15 +81,10 @@ func Section[T any](c *cordis.Context, ns string, config T) (*View[T], error) {
 			return nil
 		}
 		follow := func(ctx cordis.Inline, _, _ any) error {
-			decoded, err := cordis.DecodeConfig[T](scope.Get(ctx))
-			if err == nil {
-				view.set(ctx, &decoded)
-			}
-			return err
+			return view.refresh(ctx, func() (T, error) { return cordis.DecodeConfig[T](scope.Get(ctx)) })
 		}
 		inner.Defer("settings view", func(ctx context.Context) error {
-			view.set(ctx, &config)
-			return nil
+			return view.refresh(ctx, func() (T, error) { return config, nil })
 		})
 		scope.Watch(follow)
 		return follow(inner, nil, nil)
