@@ -37,6 +37,7 @@ type process struct {
 	conn     *wire.Conn
 	offer    protocol.Plugin
 	contexts contexts
+	used     atomic.Bool // its plugin has been applied
 	hung     atomic.Bool // it was killed for not answering
 
 	ctx     context.Context // ends when it has exited
@@ -120,9 +121,11 @@ func (p *process) connect(ctx context.Context, name string, listener net.Listene
 	p.conn = wire.New(stream, &p.contexts, nil)
 	context.AfterFunc(p.ctx, func() {
 		// A caller that heard of the death first would go on to meet its dead listeners.
-		select {
-		case <-p.unwound:
-		case <-time.After(unwindLimit): // the unwinding may itself be waiting for a call
+		if p.used.Load() {
+			select {
+			case <-p.unwound:
+			case <-time.After(unwindLimit): // the unwinding may itself be waiting for a call
+			}
 		}
 		p.conn.Close(&cordis.Error{Plugin: name, Op: "stopped", Err: p.failure})
 	})

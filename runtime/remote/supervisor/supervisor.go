@@ -79,6 +79,7 @@ func (s *supervisor) apply(c *cordis.Context, config any) (err error) {
 		return err
 	}
 
+	p.used.Store(true)
 	host := p.attach(c, s.Events)
 	began := time.Now()
 	unwatch := context.AfterFunc(p.ctx, func() {
