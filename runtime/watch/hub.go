@@ -15,7 +15,7 @@ import (
 
 const (
 	delay    = 200 * time.Millisecond // before the watcher opens
-	quiet    = 15 * time.Millisecond  // after the last event of a burst
+	quiet    = 10 * time.Millisecond  // after the last event of a burst
 	patience = 500 * time.Millisecond // with a burst that does not end
 	slack    = 2 * time.Second        // for coarse timestamps, and between a read and its Watch
 )
